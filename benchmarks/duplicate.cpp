@@ -36,7 +36,7 @@ void images(Trial& trial) {
   const Job job{.payload = copies * bytes,
                 .traffic = kUploads ? bytes : (copies + 1) * bytes,
                 .peak = kUploads ? trial.gpu().link_peak : trial.gpu().memory_peak,
-                .launches = Routine == by_memcpy ? copies : ceil_div(copies, 64)};
+                .launches = Routine == by_memcpy ? copies : ceil_div(copies, kCopiesPerLaunch)};
   std::vector<void*> to(copies);
   trial.measure(job, [&](std::size_t i) {
     for (std::size_t copy = 0; copy < copies; ++copy) to[copy] = buffers.to(i) + copy * apart;

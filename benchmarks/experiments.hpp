@@ -42,4 +42,9 @@ inline Transfer link_transfer(Direction direction, Memory memory, std::size_t by
                                            : Transfer{device, host, whole(bytes)};
 }
 
+/// The heap and the threads' stacks are reserved by the first launch that needs them, which fails if they do not fit.
+inline void skip_if_heap_does_not_fit(cudaError_t launch) {
+  if (launch == cudaErrorLaunchOutOfResources) throw Skip("too little device memory is free for the heap");
+}
+
 }  // namespace gpubench

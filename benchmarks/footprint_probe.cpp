@@ -90,7 +90,7 @@ Footprint probe_footprint(std::size_t heap_bytes) {
   if (stop_signal() != 0) throw Interrupted();
   if (!answer) throw std::runtime_error("the fresh process ended without an answer");
   if (answer->error == cudaErrorDevicesUnavailable) throw Skip("this GPU admits only one process");
-  if (answer->error == cudaErrorLaunchOutOfResources) throw Skip("too little device memory is free for the heap");
+  skip_if_heap_does_not_fit(answer->error);
   check(answer->error);
   Footprint footprint = answer->footprint;
   footprint.context.used_bytes += before;

@@ -22,12 +22,11 @@ std::byte* prepare(Trial& trial, Scratch way, std::size_t bytes) {
   return nullptr;
 }
 
-/// The heap and the threads' stacks are reserved by the first launch that needs them.
 void launch_or_skip(const std::function<void()>& launch) {
   try {
     launch();
   } catch (const CudaError& error) {
-    if (error.code() == cudaErrorLaunchOutOfResources) throw Skip("too little device memory is free for the heap");
+    skip_if_heap_does_not_fit(error.code());
     throw;
   }
 }

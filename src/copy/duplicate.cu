@@ -16,7 +16,6 @@ constexpr std::size_t kBlockCells = kThreads * kCellsPerThread;
 // On an H100, windows of 512 KiB or 4 MiB are 5 to 8% slower for 16 copies.
 constexpr std::size_t kWindowBlocks = 2 * MiB / (kBlockCells * kCell);
 constexpr std::size_t kMostWindows = 65535;  // The limit of a grid's third dimension.
-constexpr std::size_t kCopiesPerLaunch = 64;
 
 struct Destinations {
   void* to[kCopiesPerLaunch];

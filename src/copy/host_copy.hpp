@@ -11,6 +11,8 @@
 #include <cstdint>
 #include <cstring>
 
+#include "gpubench/host/sizes.hpp"
+
 namespace gpubench::detail {
 
 /// Stores a record of 8-byte words. Call finish_stores before anything else reads it.
@@ -36,7 +38,6 @@ inline void copy_past_cache(std::byte* to, const std::byte* from, std::size_t by
   std::size_t at = 0;
 #ifdef __x86_64__
   constexpr std::size_t kLine = 64;
-  constexpr std::size_t kPage = 4096;
   constexpr std::size_t kGroup = 8 * kPage;
   at = std::min(bytes, -reinterpret_cast<std::uintptr_t>(to) % kLine);
   std::memcpy(to, from, at);

@@ -13,7 +13,6 @@
 namespace gpubench {
 namespace {
 
-constexpr std::size_t kPage = 4 * KiB;
 constexpr std::size_t kHugePage = 2 * MiB;
 constexpr std::size_t kTouchTile = 2 * kHugePage;
 constexpr std::size_t kMostThreads = 16;

@@ -12,7 +12,6 @@
 namespace gpubench {
 namespace {
 
-constexpr std::size_t kPage = 4 * KiB;
 constexpr std::size_t kTrailingGuard = 256;
 constexpr std::size_t kHostRotation = 256 * MiB;
 constexpr std::size_t kRoomForGuards = 2 * MiB;

@@ -16,6 +16,9 @@ void copy(void* to, const void* from, std::size_t bytes, cudaStream_t stream);
 void copy_2d(void* to, std::size_t to_pitch, const void* from, std::size_t from_pitch, std::size_t row_bytes,
              std::size_t rows, cudaStream_t stream);
 
+/// The destinations that one kernel launch of `duplicate` serves.
+inline constexpr std::size_t kCopiesPerLaunch = 64;
+
 /// Copies `bytes` (width x height x pixel size, for an image) to each of `copies` destinations, reading the source from
 /// memory only once. `to` is a host array of device pointers, and may be reused on return.
 void duplicate(void* const* to, std::size_t copies, const void* from, std::size_t bytes, cudaStream_t stream);
