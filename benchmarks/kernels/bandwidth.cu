@@ -12,7 +12,6 @@ using namespace detail;
 
 constexpr unsigned kThreads = 256;
 constexpr unsigned kSetThreads = 512;  // Smaller blocks cannot be started as fast as an H200 takes their writes.
-constexpr unsigned kWarp = 32;
 constexpr int kNarrowCells = 4;
 
 __global__ void __launch_bounds__(kThreads) digest_kernel(Word* sums, const std::uint8_t* from, std::size_t bytes) {

@@ -7,19 +7,11 @@
 
 namespace gpubench::detail {
 
-/// A piece in a list that numbers the tiles of all its pieces consecutively, so that equal shares can be dealt out.
-struct TiledCopy {
-  Copy piece;
-  unsigned first_tile;
-};
-
-struct QueueCounters {
-  unsigned long long filled;  // Pieces in the high bits, their tiles in the low ones. Zero between batches.
-  unsigned tickets;
-};
+struct NumberedCopy;
+struct QueueCounters;
 
 inline constexpr std::size_t kMostInline = 64;
-inline constexpr std::size_t kMostListed = std::size_t{1} << 18;
+inline constexpr std::size_t kMostListed = std::size_t{1} << 20;
 
 /// Copies up to kMostInline pieces of a host list, which travel as the launch's arguments.
 void launch_inline_batch(const Copy* pieces, std::size_t count, cudaStream_t stream);
@@ -30,15 +22,15 @@ class ListedBatches {
  public:
   explicit ListedBatches(cudaStream_t stream);
 
-  /// At most kMostListed pieces, none of more than `largest` bytes.
-  void launch(const Copy* pieces, std::size_t count, std::size_t largest);
+  /// From one to kMostListed pieces, none of more than `largest` bytes.
+  void launch(const Copy* pieces, unsigned count, std::size_t largest);
 
  private:
   cudaStream_t stream_;
-  DeviceArray<TiledCopy> queue_;
+  DeviceArray<NumberedCopy> entries_;
   DeviceArray<QueueCounters> counters_;
-  std::size_t busy_threads_;
-  unsigned queue_blocks_;
+  unsigned multiprocessors_;
+  unsigned drain_blocks_;
 };
 
 }  // namespace gpubench::detail

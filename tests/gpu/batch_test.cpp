@@ -2,6 +2,7 @@
 
 #include "benchmarks/scatter.hpp"
 #include "fixture.hpp"
+#include "gpubench/cuda/device.hpp"
 
 namespace gpubench {
 namespace {
@@ -66,11 +67,54 @@ TEST_F(Batches, MatchMemcpyAtRandom) {
 
 TEST_F(Batches, AreRightAroundEveryLimitOfCount) {
   BatchStream batches(stream());
-  for (const std::size_t count : {0, 1, 63, 64, 65, 32768, 32769, 100000, 262145}) {
-    std::vector<std::size_t> lengths = random_lengths(count, count > 50000 ? 200 : 6000);
+  for (const std::size_t count : {0, 1, 63, 64, 65, 32768, 32769, 100000, 1048577}) {
+    std::vector<std::size_t> lengths = random_lengths(count, count > 50000 ? 100 : 6000);
     if (count > 0) lengths.back() = 300000;
     try_both_lists(lengths, batches);
   }
+}
+
+TEST_F(Batches, AreRightAroundEveryLimitOfSize) {
+  BatchStream batches(stream());
+  for (const std::size_t limit : {2, 16, 64, 384, 1536, 3072, 6144, 8192, 16384}) {
+    for (const std::size_t count : {std::size_t{70}, std::min<std::size_t>(40000, 24 * MiB / limit)}) {
+      std::vector<std::size_t> lengths(count);
+      for (std::size_t& length : lengths) length = limit - 1 + any(2);
+      try_both_lists(lengths, batches);
+    }
+  }
+}
+
+// The queue's buckets repeat every GiB at most, and are smallest for a long list.
+TEST_F(Batches, WhoseDestinationsCrowdIntoFewBucketsAreRight) {
+  constexpr std::size_t kWindows = 4;
+  if (free_device_memory() < kWindows * GiB) GTEST_SKIP() << "needs 4 GiB of free device memory";
+  BatchStream batches(stream());
+  const Job job = make_job(std::vector<std::size_t>(3000, 1601));
+  const auto wide = make_device_array<unsigned char>((kWindows - 1) * GiB + job.expected.size());
+  std::vector<Copy> list(300000);
+  for (std::size_t i = 0; i < kWindows * job.list.size(); ++i) {
+    const Copy& piece = job.list[i / kWindows];
+    const std::size_t offset = static_cast<unsigned char*>(piece.to) - job.destination.get();
+    list[i * 7] = {&wide[i % kWindows * GiB + offset], piece.from, piece.bytes};
+  }
+  const auto resident = upload(list.data(), list.size(), stream());
+  for (int round = 0; round < 2; ++round) {
+    for (std::size_t i = 0; i < kWindows; ++i) {
+      check(cudaMemsetAsync(&wide[i * GiB], kUntouched, job.expected.size(), stream()));
+    }
+    copy_batch_resident(resident.get(), list.size(), batches);
+    for (std::size_t i = 0; i < kWindows; ++i) EXPECT_TRUE(holds(&wide[i * GiB], job.expected)) << "window " << i;
+  }
+}
+
+TEST_F(Batches, TakeAPinnedListInPlace) {
+  BatchStream batches(stream());
+  const Job job = make_job(random_lengths(100000, 4000));
+  const auto list = make_host_alloc_array<Copy>(job.list.size());
+  std::ranges::copy(job.list, list.get());
+  copy_batch_resident(list.get(), job.list.size(), batches);
+  expect_copied(job, "pinned list");
 }
 
 TEST_F(Batches, OfEmptyPiecesDoNothing) {

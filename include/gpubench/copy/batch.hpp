@@ -24,7 +24,7 @@ void copy_batch(const Copy* pieces, std::size_t count, BatchStream& stream);
 /// The same for a list in device memory, which earlier work in the stream may still be writing. It is not checked.
 void copy_batch_resident(const Copy* pieces, std::size_t count, BatchStream& stream);
 
-/// A stream of the current device, with the scratch space that batches in it need (8 MiB on the device, 1.5 MiB
+/// A stream of the current device, with the scratch space that batches in it need (40 MiB on the device, 1.5 MiB
 /// pinned). Make it once; one thread uses it at a time. Both routines can be captured in a graph. Such a graph uses
 /// this scratch space, so it must not outlive it, nor run at the same time as other batches of this BatchStream.
 class BatchStream {

@@ -12,6 +12,8 @@
 // results. This hides most of the gap between launches, which is most of what a small copy costs.
 namespace gpubench::detail {
 
+inline constexpr unsigned kWarp = 32;
+
 /// The first statement of every kernel that `launch` starts: waits until earlier work in the stream is complete.
 __device__ inline void await_stream() {
 #if __CUDA_ARCH__ >= 900
@@ -21,6 +23,17 @@ __device__ inline void await_stream() {
 }
 
 __device__ inline std::size_t thread_index() { return std::size_t{blockIdx.x} * blockDim.x + threadIdx.x; }
+__device__ inline unsigned lane_index() { return threadIdx.x % kWarp; }
+
+/// For __launch_bounds__, which must not ask a multiprocessor for more threads than it holds.
+constexpr unsigned blocks_that_fit(unsigned wanted, unsigned threads) {
+#if __CUDA_ARCH__ == 750
+  constexpr unsigned kMostThreads = 1024;
+#else
+  constexpr unsigned kMostThreads = 1536;
+#endif
+  return wanted * threads <= kMostThreads ? wanted : kMostThreads / threads;
+}
 
 /// Asks the code that was loaded, not the card: older PTX compiled for a new card lacks the wait.
 template <auto Kernel>

@@ -35,13 +35,13 @@ __device__ inline uint4 shifted(uint4 low, uint4 high, unsigned shift) {
 /// The inner copy of every routine. The body of a piece is stored as aligned vectors of 16 bytes, each fed by one
 /// aligned load or by two and a funnel shift. The edges, where such loads would leave the source, go byte by byte.
 ///
-/// The work is cut into cells. Vectors are counted from the start of a cache line, so that a warp writes whole lines,
-/// and the first cells each carry one edge byte as well, so that no thread waits for memory twice.
+/// The work is cut into cells. Vectors are counted from a multiple of `alignment`, a power of two, so that a warp
+/// writes whole lines, and the first cells each carry one edge byte as well, so that no thread waits for memory twice.
 ///
 /// Accesses are cached as usual: on an H100, streaming ones lose 1% on a plain copy and 10% on a duplication.
 class Span {
  public:
-  __host__ __device__ explicit Span(const Copy& piece)
+  __host__ __device__ explicit Span(const Copy& piece, unsigned alignment = kLine)
       : to_(static_cast<char*>(piece.to)), from_(static_cast<const char*>(piece.from)) {
     const auto to = static_cast<unsigned>(reinterpret_cast<std::uintptr_t>(to_));
     shift_ = (static_cast<unsigned>(reinterpret_cast<std::uintptr_t>(from_)) - to) % kCell;
@@ -50,7 +50,15 @@ class Span {
     const unsigned margins = head_ + -shift_ % kCell;
     vectors_ = piece.bytes > margins ? (piece.bytes - margins) / kCell : 0;
     edges_ = static_cast<unsigned>(piece.bytes - vectors_ * kCell);
-    skew_ = (to + head_) % kLine / kCell;
+    skew_ = ((to + head_) & (alignment - 1)) / kCell;
+  }
+
+  /// Takes the whole of a piece, of at most kMostEdgeBytes, as an edge.
+  __device__ static Span without_body(const Copy& piece) {
+    Span span(piece);
+    span.vectors_ = 0;
+    span.edges_ = static_cast<unsigned>(piece.bytes);
+    return span;
   }
 
   [[nodiscard]] __host__ __device__ std::size_t cells() const {
@@ -64,31 +72,39 @@ class Span {
     const std::size_t vector = first - skew_;  // Wraps below zero, and is then out of range.
     const auto* const from = reinterpret_cast<const uint4*>(from_ + head_ - shift_ + vector * kCell);
     auto* const to = reinterpret_cast<uint4*>(to_ + head_ + vector * kCell);
-    const auto edge_offset = [&](std::size_t edge) { return edge < head_ ? edge : edge + vectors_ * kCell; };
+    const unsigned edge = first < kMostEdgeBytes ? static_cast<unsigned>(first) : kMostEdgeBytes;
 
     uint4 low[Count]{};
-    uint4 high[Count]{};
+    bool in_body[Count];
 #pragma unroll
     for (unsigned i = 0; i < Count; ++i) {
-      if (vector + i * stride >= vectors_) continue;
-      low[i] = __ldca(from + i * stride);
-      if (shift_ != 0) high[i] = __ldca(from + i * stride + 1);
+      in_body[i] = vector + i * stride < vectors_;
+      if (in_body[i]) low[i] = __ldca(from + i * stride);
     }
-    if (first < edges_) {
-      char bytes[Count]{};
+    // The second load of each earlier cell can wait, since a neighbour brings it into the cache. That saves registers.
+    const auto high = [&](unsigned i) { return __ldca(from + i * stride + 1); };
+    const uint4 last_high = shift_ != 0 && in_body[Count - 1] ? high(Count - 1) : uint4{};
+    if (edge < edges_) copy_edges<Count>(edge, stride);
 #pragma unroll
-      for (unsigned i = 0; i < Count; ++i) {
-        if (first + i * stride < edges_) bytes[i] = __ldca(from_ + edge_offset(first + i * stride));
-      }
+    for (unsigned i = 0; i < Count; ++i) {
+      if (!in_body[i]) continue;
+      __stwb(to + i * stride, shift_ == 0 ? low[i] : shifted(low[i], i + 1 == Count ? last_high : high(i), shift_));
+    }
+  }
+
+  /// The edge bytes of those cells, which is all they hold if the piece has no body.
+  template <int Count>
+  __device__ __forceinline__ void copy_edges(unsigned first, unsigned stride) const {
+    __builtin_assume(edges_ <= kMostEdgeBytes);
+    const auto offset = [&](unsigned edge) { return edge < head_ ? edge : edge + vectors_ * kCell; };
+    char bytes[Count]{};
 #pragma unroll
-      for (unsigned i = 0; i < Count; ++i) {
-        if (first + i * stride < edges_) __stwb(to_ + edge_offset(first + i * stride), bytes[i]);
-      }
+    for (unsigned i = 0; i < Count; ++i) {
+      if (first + i * stride < edges_) bytes[i] = __ldca(from_ + offset(first + i * stride));
     }
 #pragma unroll
     for (unsigned i = 0; i < Count; ++i) {
-      if (vector + i * stride < vectors_)
-        __stwb(to + i * stride, shift_ == 0 ? low[i] : shifted(low[i], high[i], shift_));
+      if (first + i * stride < edges_) __stwb(to_ + offset(first + i * stride), bytes[i]);
     }
   }
 

@@ -1,0 +1,89 @@
+#pragma once
+
+#include <cstdint>
+
+#include "copy_queue.cuh"
+#include "prefetch.cuh"
+
+// The kernel that reads a list, copies its small pieces and queues the others. Its constants were measured on an H200.
+namespace gpubench::detail {
+
+inline constexpr unsigned kSortThreads = 256;
+inline constexpr unsigned kSortBlocksEach = blocks_that_fit(5, kSortThreads);
+inline constexpr unsigned kMostSorted = 128;  // By one block.
+inline constexpr unsigned kLeastLanes = 4;
+inline constexpr int kSortCells = 2;
+inline constexpr int kTinyEdges = 4;
+
+/// How a list is shared out.
+struct Shares {
+  unsigned pieces_per_block;
+  unsigned least_lanes;  // For one piece. A power of two.
+  unsigned most_bytes;   // Larger pieces are queued.
+  unsigned ahead;        // Each block prefetches the stretch of the list that lies this many pieces on.
+};
+
+/// The threads that suit the small pieces of a block, judged by a warp from the first of them. Too few leave memory
+/// with many thin streams, and too many stand idle.
+__device__ inline unsigned lanes_for(const Copy* pieces, unsigned count, unsigned most_bytes) {
+  const std::size_t bytes = lane_index() < count ? pieces[lane_index()].bytes : 0;
+  const auto at_least = [&](unsigned least) {
+    return __popc(__ballot_sync(~0U, bytes >= least && bytes <= most_bytes));
+  };
+  const int small = at_least(1);
+  if (2 * at_least(384) > small) return kWarp;
+  return 4 * at_least(64) > small ? 2 * kLeastLanes : kLeastLanes;
+}
+
+__device__ inline void copy_together(void* to, const void* from, unsigned bytes, unsigned lane, unsigned lanes) {
+  if (bytes > kLeastLanes) prefetch_ends({to, from, bytes}, lane);  // The very shortest are 10% faster without.
+  // Among tiny pieces the time goes to instructions, and single bytes take fewer than finding the vectors would.
+  const bool aligned = (reinterpret_cast<std::uintptr_t>(to) | reinterpret_cast<std::uintptr_t>(from)) % kCell == 0;
+  if (lanes == kLeastLanes && bytes < (aligned ? kCell : kMostEdgeBytes)) {
+#pragma unroll 1
+    for (unsigned edge = lane; edge < bytes; edge += kLeastLanes * kTinyEdges) {
+      Span::without_body({to, from, bytes}).copy_edges<kTinyEdges>(edge, kLeastLanes);
+    }
+    return;
+  }
+  // What later steps will read is asked for now, so that only the first waits for memory.
+  for (unsigned at = lanes * kSortCells * kCell + lane * kLine; at < bytes; at += lanes * kLine) {
+    prefetch(static_cast<const char*>(from) + at);
+  }
+  const Span span({to, from, bytes});
+  const auto cells = static_cast<unsigned>(span.cells());
+  for (unsigned cell = lane; cell < cells; cell += lanes * kSortCells) span.copy<kSortCells>(cell, lanes);
+}
+
+static __global__ void __launch_bounds__(kSortThreads, kSortBlocksEach)
+    sort_kernel(const Copy* list, unsigned count, Shares shares, CopyQueue queue) {
+  constexpr unsigned kWordsPerPiece = sizeof(Copy) / sizeof(std::uint64_t);
+  __shared__ union {
+    Copy pieces[kMostSorted];
+    std::uint64_t words[kMostSorted * kWordsPerPiece];
+  } share;
+  const unsigned first = blockIdx.x * shares.pieces_per_block;
+  const unsigned held = min(count - first, shares.pieces_per_block);
+  const unsigned own = first + threadIdx.x;
+  await_stream();
+  if (threadIdx.x < held && own + shares.ahead < count) prefetch(list + own + shares.ahead);
+    // Coalesced reads, since the list may be across the host link.
+#pragma unroll
+  for (unsigned start = 0; start < kMostSorted * kWordsPerPiece; start += kSortThreads) {
+    const unsigned word = start + threadIdx.x;
+    if (word < held * kWordsPerPiece) share.words[word] = reinterpret_cast<const std::uint64_t*>(list + first)[word];
+  }
+  __syncthreads();
+
+  const unsigned lanes = max(shares.least_lanes, lanes_for(share.pieces, held, shares.most_bytes));
+  if (threadIdx.x < held && share.pieces[threadIdx.x].bytes > shares.most_bytes) {
+    queue.push(share.pieces[threadIdx.x], own);
+  }
+  const int lane_bits = __ffs(static_cast<int>(lanes)) - 1;
+  for (unsigned i = threadIdx.x >> lane_bits; i < held; i += kSortThreads >> lane_bits) {
+    const auto [to, from, bytes] = share.pieces[i];
+    if (bytes <= shares.most_bytes) copy_together(to, from, bytes, threadIdx.x & (lanes - 1), lanes);
+  }
+}
+
+}  // namespace gpubench::detail

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <cstddef>
+
+#include "batch_kernels.hpp"
+#include "gpubench/copy/detail/launch.cuh"
+#include "gpubench/copy/detail/span.cuh"
+
+// A strip is as much of a piece as one warp copies in one step. Numbering the strips of many pieces consecutively lets
+// equal shares be dealt out, whatever the pieces' sizes.
+namespace gpubench::detail {
+
+inline constexpr int kStripCellsPerLane = 4;
+inline constexpr std::size_t kStripCells = kWarp * kStripCellsPerLane;
+
+struct alignas(kCell) NumberedCopy {
+  Copy piece;
+  unsigned first_strip;
+};
+
+/// On an H200, stores that start at multiples of 512 bytes gain 0.5%. A short piece loses more by the cells it skips.
+__host__ __device__ inline Span span_in_strips(const Copy& piece) {
+  return Span(piece, piece.bytes < 16 * KiB ? kLine : 4 * kLine);
+}
+
+__host__ __device__ inline std::size_t strips_of(const Copy& piece) {
+  return ceil_div(span_in_strips(piece).cells(), kStripCells);
+}
+
+/// Called by a whole warp. A strip beyond the piece's last is ignored.
+__device__ inline void copy_strip(const NumberedCopy& entry, unsigned strip) {
+  span_in_strips(entry.piece).copy<kStripCellsPerLane>((strip - entry.first_strip) * kStripCells + lane_index(), kWarp);
+}
+
+}  // namespace gpubench::detail
