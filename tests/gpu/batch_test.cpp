@@ -1,8 +1,12 @@
 #include "gpubench/copy/batch.hpp"
 
+#include <array>
+
 #include "benchmarks/scatter.hpp"
 #include "fixture.hpp"
+#include "gpubench/copy/copy.hpp"
 #include "gpubench/cuda/device.hpp"
+#include "src/copy/batch_plan.hpp"
 
 namespace gpubench {
 namespace {
@@ -67,32 +71,38 @@ TEST_F(Batches, MatchMemcpyAtRandom) {
 
 TEST_F(Batches, AreRightAroundEveryLimitOfCount) {
   BatchStream batches(stream());
-  for (const std::size_t count : {0, 1, 63, 64, 65, 32768, 32769, 100000, 1048577}) {
+  for (const std::size_t count : {0, 1, 63, 64, 65, 32768, 32769, 100000, int{detail::kMostListed} + 1}) {
     std::vector<std::size_t> lengths = random_lengths(count, count > 50000 ? 100 : 6000);
     if (count > 0) lengths.back() = 300000;
     try_both_lists(lengths, batches);
   }
 }
 
+// The limits move with the length of the list and with the sizes of a piece's neighbours.
 TEST_F(Batches, AreRightAroundEveryLimitOfSize) {
   BatchStream batches(stream());
-  for (const std::size_t limit : {2, 16, 64, 384, 1536, 3072, 6144, 8192, 16384}) {
-    for (const std::size_t count : {std::size_t{70}, std::min<std::size_t>(40000, 24 * MiB / limit)}) {
-      std::vector<std::size_t> lengths(count);
-      for (std::size_t& length : lengths) length = limit - 1 + any(2);
+  constexpr std::array<std::size_t, 9> kLimits{4, 16, 64, 384, 1536, 3072, 6144, 8192, 16384};
+  for (std::size_t count = 70; count < 80000; count *= 2) {
+    for (const std::size_t usual : {1, 100, 400}) {
+      std::vector<std::size_t> lengths(count, usual);
+      for (std::size_t i = 0; i < count; i += 8) lengths[i] = kLimits.at(any(kLimits.size() - 1)) - 1 + any(2);
       try_both_lists(lengths, batches);
     }
   }
 }
 
-// The queue's buckets repeat every GiB at most, and are smallest for a long list.
 TEST_F(Batches, WhoseDestinationsCrowdIntoFewBucketsAreRight) {
   constexpr std::size_t kWindows = 4;
+  constexpr unsigned kCount = 300000;
+  constexpr std::size_t kBytes = 1601;
+  const unsigned buckets = detail::buckets_for(kCount);
+  ASSERT_EQ(GiB % (buckets * detail::kBucketBytes), 0U);
+  ASSERT_GT(kWindows * detail::kBucketBytes / (kBytes + 256), detail::kQueueEntries / buckets);
   if (free_device_memory() < kWindows * GiB) GTEST_SKIP() << "needs 4 GiB of free device memory";
   BatchStream batches(stream());
-  const Job job = make_job(std::vector<std::size_t>(3000, 1601));
+  const Job job = make_job(std::vector<std::size_t>(3000, kBytes));
   const auto wide = make_device_array<unsigned char>((kWindows - 1) * GiB + job.expected.size());
-  std::vector<Copy> list(300000);
+  std::vector<Copy> list(kCount);
   for (std::size_t i = 0; i < kWindows * job.list.size(); ++i) {
     const Copy& piece = job.list[i / kWindows];
     const std::size_t offset = static_cast<unsigned char*>(piece.to) - job.destination.get();
@@ -140,6 +150,51 @@ TEST_F(Batches, FollowEachOtherWithoutSynchronisingAndLetTheListBeReused) {
     std::ranges::fill(job.list, Copy{});
   }
   for (const Job& job : jobs) expect_copied(job, "in a row");
+}
+
+// Each hop starts at the end that the hop before it writes last, so one that began early would copy blanks.
+TEST_F(Batches, InARelayKeepStreamOrderAlsoInAGraph) {
+  constexpr std::size_t kBytes = 8 * MiB;
+  constexpr std::array<std::size_t, 8> kCounts{8, 16, 16384, 128, 32, 512, 8192, 4};
+  const Bytes source = random_bytes(kBytes);
+  std::vector<DeviceArray<unsigned char>> stations;
+  std::vector<std::vector<Copy>> hops;
+  stations.push_back(on_device(source));
+  for (const std::size_t count : kCounts) {
+    const unsigned char* const from = stations.back().get();
+    unsigned char* const to = stations.emplace_back(make_device_array<unsigned char>(kBytes)).get();
+    std::vector<Copy>& list = hops.emplace_back();
+    for (std::size_t at = 0; at < kBytes; at += kBytes / count) list.push_back({to + at, from + at, kBytes / count});
+    if (hops.size() % 2 == 0) std::ranges::reverse(list);
+  }
+  std::vector<DeviceArray<Copy>> lists;
+  lists.reserve(hops.size());
+  for (const auto& list : hops) lists.push_back(upload(list.data(), list.size(), stream()));
+  const auto written = make_device_array<Copy>(std::ranges::max(kCounts));
+
+  BatchStream batches(stream());
+  const std::function<void()> from_host = [&] {
+    for (const auto& list : hops) copy_batch(list.data(), list.size(), batches);
+  };
+  // The list itself comes from the kernel just before.
+  const std::function<void()> resident = [&] {
+    for (std::size_t i = 0; i < hops.size(); ++i) {
+      copy(written.get(), lists[i].get(), hops[i].size() * sizeof(Copy), stream());
+      copy_batch_resident(written.get(), hops[i].size(), batches);
+    }
+  };
+  for (const auto& relay : {from_host, resident}) {
+    const GraphExec graph = capture(relay);
+    for (int round = 0; round < 6; ++round) {
+      for (std::size_t i = 1; i < stations.size(); ++i)
+        check(cudaMemsetAsync(stations[i].get(), kUntouched, kBytes, stream()));
+      if (round % 2 == 0)
+        relay();
+      else
+        check(cudaGraphLaunch(graph.get(), stream()));
+      EXPECT_TRUE(holds(stations.back().get(), source)) << "round " << round;
+    }
+  }
 }
 
 TEST_F(Batches, CanBeCapturedAndReplayed) {
