@@ -2,6 +2,7 @@
 
 #include <cstddef>
 
+#include "batch_plan.hpp"
 #include "gpubench/copy/batch.hpp"
 #include "gpubench/cuda/handles.hpp"
 
@@ -11,7 +12,6 @@ struct NumberedCopy;
 struct QueueCounters;
 
 inline constexpr std::size_t kMostInline = 64;
-inline constexpr std::size_t kMostListed = std::size_t{1} << 20;
 
 /// Copies up to kMostInline pieces of a host list, which travel as the launch's arguments.
 void launch_inline_batch(const Copy* pieces, std::size_t count, cudaStream_t stream);
@@ -29,7 +29,7 @@ class ListedBatches {
   cudaStream_t stream_;
   DeviceArray<NumberedCopy> entries_;
   DeviceArray<QueueCounters> counters_;
-  unsigned multiprocessors_;
+  unsigned triage_blocks_;  // That the GPU holds at once.
   unsigned drain_blocks_;
 };
 

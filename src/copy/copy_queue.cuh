@@ -6,18 +6,13 @@
 
 namespace gpubench::detail {
 
-inline constexpr unsigned kMostBuckets = 1024;
-inline constexpr std::size_t kBucketBytes = MiB;
-// The spare fifth keeps the search for a bucket with room short.
-inline constexpr unsigned kQueueEntries = kMostListed / 4 * 5;
-
 /// All zero between batches.
 struct QueueCounters {
   // A cache line each, since additions to one line take turns. Entries are in the high half, their strips in the low.
   struct alignas(kLine) {
     unsigned long long filled;
   } buckets[kMostBuckets];
-  unsigned in_use;
+  unsigned in_use;  // Spares a batch of small pieces the 1.5 us that reading every bucket can take.
   unsigned tickets;
 };
 
@@ -32,8 +27,8 @@ struct CopyQueue {
   /// A bucket's entries. Their strips are numbered from zero, in ascending order.
   __device__ NumberedCopy* bucket(unsigned index) const { return entries + index * slots; }
 
-  /// One addition gives the piece both its slot and its first strip. If its bucket is full it tries the others, in
-  /// steps that `seed` chooses.
+  /// One addition gives the piece both its slot and its first strip. If its bucket is full it tries the others, in an
+  /// odd step that `seed` chooses and that therefore visits them all.
   __device__ void push(const Copy& piece, unsigned seed) const {
     const unsigned long long own = (1ULL << kStripBits) + strips_of(piece);
     auto index = static_cast<unsigned>(reinterpret_cast<std::uintptr_t>(piece.to) / kBucketBytes);
@@ -45,6 +40,7 @@ struct CopyQueue {
         bucket(index)[entries_in(before)] = {piece, strips_in(before)};
         return;
       }
+      // A full bucket stays full, so no piece gets a number that counted this one.
       atomicAdd(&counters->buckets[index].filled, -own);
     }
   }

@@ -9,8 +9,8 @@
 // strip for every copying warp. Tickets, unlike a fixed stride, keep the blocks moving through memory together.
 namespace gpubench::detail {
 
-// On an H200, 56 KiB of loads in flight on each multiprocessor are up to 3% slower than these 66 KiB, and so is more
-// if it makes the registers spill.
+// Three blocks keep 66 KiB of loads in flight on a multiprocessor. On an H200, 56 KiB lose up to 3%. So do spilled
+// registers, and the kernel has none to spare.
 inline constexpr unsigned kTileStrips = 11;
 inline constexpr unsigned kDrainThreads = (kTileStrips + 1) * kWarp;
 inline constexpr unsigned kDrainBlocksEach = blocks_that_fit(3, kDrainThreads);
@@ -91,7 +91,8 @@ __device__ inline void scout(const CopyQueue& queue, const Directory& directory,
   }
   if (lane_index() == 0) handed[turn].first_strip = kNoStrip;
   hand_over();
-  // One ticket is drawn for each tile, so by the last every block that has a tile has read the counters.
+  // One ticket is drawn for each tile, so by the last every block that has a tile has read the counters. A block
+  // that reads them later finds no more tiles than there were, and so still has none.
   if (tile == gridDim.x + tiles - 1) queue.clear();
 }
 

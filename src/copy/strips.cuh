@@ -5,6 +5,7 @@
 #include "batch_kernels.hpp"
 #include "gpubench/copy/detail/launch.cuh"
 #include "gpubench/copy/detail/span.cuh"
+#include "prefetch.cuh"
 
 // A strip is as much of a piece as one warp copies in one step. Numbering the strips of many pieces consecutively lets
 // equal shares be dealt out, whatever the pieces' sizes.
@@ -16,11 +17,13 @@ inline constexpr std::size_t kStripCells = kWarp * kStripCellsPerLane;
 struct alignas(kCell) NumberedCopy {
   Copy piece;
   unsigned first_strip;
+  unsigned unused = 0;  // In place of padding, so that no uninitialised byte is read.
 };
 
-/// On an H200, stores that start at multiples of 512 bytes gain 0.5%. A short piece loses more by the cells it skips.
+/// On an H200, stores that start at multiples of 512 bytes gain 0.5%. A short piece loses more by the cells it skips,
+/// which often cost it another strip.
 __host__ __device__ inline Span span_in_strips(const Copy& piece) {
-  return Span(piece, piece.bytes < 16 * KiB ? kLine : 4 * kLine);
+  return Span(piece, piece.bytes < 16 * KiB ? kSector : 4 * kLine);
 }
 
 __host__ __device__ inline std::size_t strips_of(const Copy& piece) {

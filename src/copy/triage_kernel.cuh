@@ -8,20 +8,8 @@
 // The kernel that reads a list, copies its small pieces and queues the others. Its constants were measured on an H200.
 namespace gpubench::detail {
 
-inline constexpr unsigned kSortThreads = 256;
-inline constexpr unsigned kSortBlocksEach = blocks_that_fit(5, kSortThreads);
-inline constexpr unsigned kMostSorted = 128;  // By one block.
-inline constexpr unsigned kLeastLanes = 4;
-inline constexpr int kSortCells = 2;
+inline constexpr int kTriageCells = 2;
 inline constexpr int kTinyEdges = 4;
-
-/// How a list is shared out.
-struct Shares {
-  unsigned pieces_per_block;
-  unsigned least_lanes;  // For one piece. A power of two.
-  unsigned most_bytes;   // Larger pieces are queued.
-  unsigned ahead;        // Each block prefetches the stretch of the list that lies this many pieces on.
-};
 
 /// The threads that suit the small pieces of a block, judged by a warp from the first of them. Too few leave memory
 /// with many thin streams, and too many stand idle.
@@ -47,30 +35,29 @@ __device__ inline void copy_together(void* to, const void* from, unsigned bytes,
     return;
   }
   // What later steps will read is asked for now, so that only the first waits for memory.
-  for (unsigned at = lanes * kSortCells * kCell + lane * kLine; at < bytes; at += lanes * kLine) {
+  for (unsigned at = lanes * kTriageCells * kCell + lane * kLine; at < bytes; at += lanes * kLine) {
     prefetch(static_cast<const char*>(from) + at);
   }
   const Span span({to, from, bytes});
   const auto cells = static_cast<unsigned>(span.cells());
-  for (unsigned cell = lane; cell < cells; cell += lanes * kSortCells) span.copy<kSortCells>(cell, lanes);
+  for (unsigned cell = lane; cell < cells; cell += lanes * kTriageCells) span.copy<kTriageCells>(cell, lanes);
 }
 
-static __global__ void __launch_bounds__(kSortThreads, kSortBlocksEach)
-    sort_kernel(const Copy* list, unsigned count, Shares shares, CopyQueue queue) {
+static __global__ void __launch_bounds__(kTriageThreads, blocks_that_fit(5, kTriageThreads))
+    triage_kernel(const Copy* list, unsigned count, Shares shares, CopyQueue queue) {
   constexpr unsigned kWordsPerPiece = sizeof(Copy) / sizeof(std::uint64_t);
   __shared__ union {
-    Copy pieces[kMostSorted];
-    std::uint64_t words[kMostSorted * kWordsPerPiece];
+    Copy pieces[kMostPerBlock];
+    std::uint64_t words[kMostPerBlock * kWordsPerPiece];
   } share;
   const unsigned first = blockIdx.x * shares.pieces_per_block;
   const unsigned held = min(count - first, shares.pieces_per_block);
   const unsigned own = first + threadIdx.x;
   await_stream();
   if (threadIdx.x < held && own + shares.ahead < count) prefetch(list + own + shares.ahead);
-    // Coalesced reads, since the list may be across the host link.
 #pragma unroll
-  for (unsigned start = 0; start < kMostSorted * kWordsPerPiece; start += kSortThreads) {
-    const unsigned word = start + threadIdx.x;
+  for (unsigned start = 0; start < kMostPerBlock * kWordsPerPiece; start += kTriageThreads) {
+    const unsigned word = start + threadIdx.x;  // Coalesced, since the list may be across the host link.
     if (word < held * kWordsPerPiece) share.words[word] = reinterpret_cast<const std::uint64_t*>(list + first)[word];
   }
   __syncthreads();
@@ -80,7 +67,7 @@ static __global__ void __launch_bounds__(kSortThreads, kSortBlocksEach)
     queue.push(share.pieces[threadIdx.x], own);
   }
   const int lane_bits = __ffs(static_cast<int>(lanes)) - 1;
-  for (unsigned i = threadIdx.x >> lane_bits; i < held; i += kSortThreads >> lane_bits) {
+  for (unsigned i = threadIdx.x >> lane_bits; i < held; i += kTriageThreads >> lane_bits) {
     const auto [to, from, bytes] = share.pieces[i];
     if (bytes <= shares.most_bytes) copy_together(to, from, bytes, threadIdx.x & (lanes - 1), lanes);
   }

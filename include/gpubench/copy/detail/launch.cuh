@@ -14,7 +14,7 @@ namespace gpubench::detail {
 
 inline constexpr unsigned kWarp = 32;
 
-/// The first statement of every kernel that `launch` starts: waits until earlier work in the stream is complete.
+/// Waits until earlier work in the stream is complete. A kernel that `launch` starts touches no memory before it.
 __device__ inline void await_stream() {
 #if __CUDA_ARCH__ >= 900
   asm volatile("griddepcontrol.wait;" ::: "memory");

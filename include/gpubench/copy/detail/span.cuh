@@ -12,7 +12,7 @@ inline constexpr unsigned kCell = sizeof(uint4);
 inline constexpr unsigned kLine = 128;
 inline constexpr unsigned kMostEdgeBytes = 4 * kCell;
 
-/// Enough cells for a Span of `bytes` at any alignment.
+/// Enough cells for a Span of `bytes` at any address, with the default alignment.
 constexpr std::size_t most_cells(std::size_t bytes) {
   const std::size_t for_edges = bytes < kMostEdgeBytes ? bytes : kMostEdgeBytes;
   const std::size_t for_vectors = (bytes + kLine) / kCell;

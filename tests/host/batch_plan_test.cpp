@@ -1,0 +1,36 @@
+#include "src/copy/batch_plan.hpp"
+
+#include <gtest/gtest.h>
+
+#include <random>
+
+namespace gpubench::detail {
+namespace {
+
+TEST(BatchPlan, FitsTheKernelsForAnyListOnAnyGpu) {
+  std::mt19937 random(3);
+  for (int round = 0; round < 20000; ++round) {
+    const unsigned count = round == 0 ? kMostListed : 1 + random() % (kMostListed >> random() % 20);
+    const unsigned running = 1 + random() % 2000;
+    const Shares shares = shares_of(count, running);
+    ASSERT_TRUE(shares.pieces_per_block >= 1 && shares.pieces_per_block <= kMostPerBlock) << count << ' ' << running;
+    ASSERT_TRUE(std::has_single_bit(shares.least_lanes) && shares.least_lanes <= kTriageThreads)
+        << count << ' ' << running;
+
+    const unsigned buckets = buckets_for(count);
+    ASSERT_TRUE(std::has_single_bit(buckets) && buckets <= kMostBuckets) << count;
+    ASSERT_GT(kQueueEntries / buckets * buckets, count);
+  }
+}
+
+TEST(BatchPlan, GivesAShortListMoreLanesAndQueuesLessOfIt) {
+  const Shares few = shares_of(3, 660);
+  const Shares many = shares_of(kMostListed, 660);
+  EXPECT_EQ(few.least_lanes, kTriageThreads);
+  EXPECT_EQ(few.pieces_per_block, 1U);
+  EXPECT_EQ(many.least_lanes, kLeastLanes);
+  EXPECT_GT(few.most_bytes, many.most_bytes);
+}
+
+}  // namespace
+}  // namespace gpubench::detail
