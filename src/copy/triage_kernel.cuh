@@ -24,7 +24,6 @@ __device__ inline unsigned lanes_for(const Copy* pieces, unsigned count, unsigne
 }
 
 __device__ inline void copy_together(void* to, const void* from, unsigned bytes, unsigned lane, unsigned lanes) {
-  if (bytes > kLeastLanes) prefetch_ends({to, from, bytes}, lane);  // The very shortest are 10% faster without.
   // Among tiny pieces the time goes to instructions, and single bytes take fewer than finding the vectors would.
   const bool aligned = (reinterpret_cast<std::uintptr_t>(to) | reinterpret_cast<std::uintptr_t>(from)) % kCell == 0;
   if (lanes == kLeastLanes && bytes < (aligned ? kCell : kMostEdgeBytes)) {
@@ -66,10 +65,16 @@ static __global__ void __launch_bounds__(kTriageThreads, blocks_that_fit(5, kTri
   if (threadIdx.x < held && share.pieces[threadIdx.x].bytes > shares.most_bytes) {
     queue.push(share.pieces[threadIdx.x], own);
   }
+  // Destinations that adjoin, as in a gather, fill each other's sectors.
+  const bool packed = held > 1 && static_cast<char*>(share.pieces[0].to) + share.pieces[0].bytes == share.pieces[1].to;
+  const unsigned lane = threadIdx.x & (lanes - 1);
   const int lane_bits = __ffs(static_cast<int>(lanes)) - 1;
   for (unsigned i = threadIdx.x >> lane_bits; i < held; i += kTriageThreads >> lane_bits) {
     const auto [to, from, bytes] = share.pieces[i];
-    if (bytes <= shares.most_bytes) copy_together(to, from, bytes, threadIdx.x & (lanes - 1), lanes);
+    if (bytes > shares.most_bytes) continue;
+    // Pieces of a few bytes are 5% faster without.
+    if (!packed && bytes > 4) prefetch_ends({to, from, bytes}, lane);
+    copy_together(to, from, bytes, lane, lanes);
   }
 }
 

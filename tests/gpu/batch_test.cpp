@@ -1,6 +1,7 @@
 #include "gpubench/copy/batch.hpp"
 
 #include <array>
+#include <utility>
 
 #include "benchmarks/scatter.hpp"
 #include "fixture.hpp"
@@ -125,6 +126,28 @@ TEST_F(Batches, TakeAPinnedListInPlace) {
   std::ranges::copy(job.list, list.get());
   copy_batch_resident(list.get(), job.list.size(), batches);
   expect_copied(job, "pinned list");
+}
+
+TEST_F(Batches, GatherIntoPinnedMemory) {
+  BatchStream batches(stream());
+  const Job job = make_job(random_lengths(50000, 4000));
+  const auto pinned = make_host_alloc_array<unsigned char>(job.expected.size());
+  for (const bool packed : {false, true}) {
+    std::fill_n(pinned.get(), job.expected.size(), kUntouched);
+    Bytes expected(job.expected.size(), kUntouched);
+    std::vector<Copy> list = job.list;
+    std::size_t end = 0;
+    for (Copy& piece : list) {
+      if (piece.bytes == 0) continue;
+      const std::size_t scattered = static_cast<unsigned char*>(piece.to) - job.destination.get();
+      const std::size_t at = packed ? std::exchange(end, end + piece.bytes) : scattered;
+      std::memcpy(&expected[at], &job.expected[scattered], piece.bytes);
+      piece.to = &pinned[at];
+    }
+    copy_batch(list.data(), list.size(), batches);
+    check(cudaStreamSynchronize(stream()));
+    EXPECT_TRUE(std::equal(expected.begin(), expected.end(), pinned.get())) << "packed " << packed;
+  }
 }
 
 TEST_F(Batches, OfEmptyPiecesDoNothing) {
