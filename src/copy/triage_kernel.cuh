@@ -9,7 +9,7 @@
 namespace gpubench::detail {
 
 inline constexpr int kTriageCells = 2;
-inline constexpr int kTinyEdges = 4;
+inline constexpr int kBytesAtOnce = 4;
 
 /// The threads that suit the small pieces of a block, judged by a warp from the first of them. Too few leave memory
 /// with many thin streams, and too many stand idle.
@@ -23,13 +23,17 @@ __device__ inline unsigned lanes_for(const Copy* pieces, unsigned count, unsigne
   return 4 * at_least(64) > small ? 2 * kLeastLanes : kLeastLanes;
 }
 
-__device__ inline void copy_together(void* to, const void* from, unsigned bytes, unsigned lane, unsigned lanes) {
+/// `packed` says that the destinations of neighbours adjoin, as in a gather, and so fill each other's sectors.
+__device__ inline void copy_together(void* to, const void* from, unsigned bytes, unsigned lane, unsigned lanes,
+                                     bool packed) {
+  if (!packed && bytes > 4) prefetch_ends({to, from, bytes}, lane);  // The very shortest are 5% faster without.
   // Among tiny pieces the time goes to instructions, and single bytes take fewer than finding the vectors would.
   const bool aligned = (reinterpret_cast<std::uintptr_t>(to) | reinterpret_cast<std::uintptr_t>(from)) % kCell == 0;
-  if (lanes == kLeastLanes && bytes < (aligned ? kCell : kMostEdgeBytes)) {
+  const unsigned tiny = aligned ? kCell : packed ? 128 : 64;
+  if (lanes == kLeastLanes && bytes < tiny) {
 #pragma unroll 1
-    for (unsigned edge = lane; edge < bytes; edge += kLeastLanes * kTinyEdges) {
-      Span::without_body({to, from, bytes}).copy_edges<kTinyEdges>(edge, kLeastLanes);
+    for (unsigned at = lane; at < bytes; at += kLeastLanes * kBytesAtOnce) {
+      Span::copy_bytes<kBytesAtOnce>({to, from, bytes}, at, kLeastLanes);
     }
     return;
   }
@@ -65,16 +69,12 @@ static __global__ void __launch_bounds__(kTriageThreads, blocks_that_fit(5, kTri
   if (threadIdx.x < held && share.pieces[threadIdx.x].bytes > shares.most_bytes) {
     queue.push(share.pieces[threadIdx.x], own);
   }
-  // Destinations that adjoin, as in a gather, fill each other's sectors.
   const bool packed = held > 1 && static_cast<char*>(share.pieces[0].to) + share.pieces[0].bytes == share.pieces[1].to;
   const unsigned lane = threadIdx.x & (lanes - 1);
   const int lane_bits = __ffs(static_cast<int>(lanes)) - 1;
   for (unsigned i = threadIdx.x >> lane_bits; i < held; i += kTriageThreads >> lane_bits) {
     const auto [to, from, bytes] = share.pieces[i];
-    if (bytes > shares.most_bytes) continue;
-    // Pieces of a few bytes are 5% faster without.
-    if (!packed && bytes > 4) prefetch_ends({to, from, bytes}, lane);
-    copy_together(to, from, bytes, lane, lanes);
+    if (bytes <= shares.most_bytes) copy_together(to, from, bytes, lane, lanes, packed);
   }
 }
 

@@ -130,9 +130,9 @@ TEST_F(Batches, TakeAPinnedListInPlace) {
 
 TEST_F(Batches, GatherIntoPinnedMemory) {
   BatchStream batches(stream());
-  const Job job = make_job(random_lengths(50000, 4000));
-  const auto pinned = make_host_alloc_array<unsigned char>(job.expected.size());
-  for (const bool packed : {false, true}) {
+  for (const auto& [most, packed] : {std::pair{140, false}, {140, true}, {4000, false}, {4000, true}}) {
+    const Job job = make_job(random_lengths(65000, most));
+    const auto pinned = make_host_alloc_array<unsigned char>(job.expected.size());
     std::fill_n(pinned.get(), job.expected.size(), kUntouched);
     Bytes expected(job.expected.size(), kUntouched);
     std::vector<Copy> list = job.list;
@@ -146,7 +146,8 @@ TEST_F(Batches, GatherIntoPinnedMemory) {
     }
     copy_batch(list.data(), list.size(), batches);
     check(cudaStreamSynchronize(stream()));
-    EXPECT_TRUE(std::equal(expected.begin(), expected.end(), pinned.get())) << "packed " << packed;
+    EXPECT_TRUE(std::equal(expected.begin(), expected.end(), pinned.get()))
+        << "up to " << most << ", packed " << packed;
   }
 }
 

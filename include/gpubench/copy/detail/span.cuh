@@ -53,14 +53,6 @@ class Span {
     skew_ = ((to + head_) & (alignment - 1)) / kCell;
   }
 
-  /// Takes the whole of a piece, of at most kMostEdgeBytes, as an edge.
-  __device__ static Span without_body(const Copy& piece) {
-    Span span(piece);
-    span.vectors_ = 0;
-    span.edges_ = static_cast<unsigned>(piece.bytes);
-    return span;
-  }
-
   [[nodiscard]] __host__ __device__ std::size_t cells() const {
     const std::size_t for_vectors = vectors_ == 0 ? 0 : skew_ + vectors_;
     return for_vectors > edges_ ? for_vectors : edges_;
@@ -69,6 +61,7 @@ class Span {
   /// Copies `Count` cells, `stride` apart, starting at `first`. Cells beyond the last are ignored.
   template <int Count = 1>
   __device__ __forceinline__ void copy(std::size_t first, unsigned stride = 0) const {
+    __builtin_assume(edges_ <= kMostEdgeBytes);
     const std::size_t vector = first - skew_;  // Wraps below zero, and is then out of range.
     const auto* const from = reinterpret_cast<const uint4*>(from_ + head_ - shift_ + vector * kCell);
     auto* const to = reinterpret_cast<uint4*>(to_ + head_ + vector * kCell);
@@ -92,10 +85,18 @@ class Span {
     }
   }
 
-  /// The edge bytes of those cells, which is all they hold if the piece has no body.
+  /// Copies `Count` bytes of a tiny piece in the same way, as if it were all edge.
+  template <int Count>
+  __device__ __forceinline__ static void copy_bytes(const Copy& piece, unsigned first, unsigned stride) {
+    Span span(piece);
+    span.vectors_ = 0;
+    span.edges_ = static_cast<unsigned>(piece.bytes);
+    span.copy_edges<Count>(first, stride);
+  }
+
+ private:
   template <int Count>
   __device__ __forceinline__ void copy_edges(unsigned first, unsigned stride) const {
-    __builtin_assume(edges_ <= kMostEdgeBytes);
     const auto offset = [&](unsigned edge) { return edge < head_ ? edge : edge + vectors_ * kCell; };
     char bytes[Count]{};
 #pragma unroll
@@ -108,7 +109,6 @@ class Span {
     }
   }
 
- private:
   char* to_;
   const char* from_;
   std::size_t vectors_;
