@@ -21,7 +21,7 @@ def card_facts(run: Run) -> dict[str, str]:
             "Memory": units.size(gpu.memory_bytes) if gpu.memory_bytes else None,
             "Memory peak": units.rate(gpu.memory_peak) if gpu.memory_peak else None,
             "L2": units.size(gpu.l2_bytes) if gpu.l2_bytes else None,
-            "ECC": None if gpu.ecc is None else "on" if gpu.ecc else "off",
+            "ECC": units.switch(gpu.ecc),
         }
     )
 

@@ -5,7 +5,7 @@ import statistics
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from gpubench_report.model import Case
+from gpubench_report.model import Case, path_of
 
 # The least difference that counts, however steady the repetitions. Two healthy cards of one model differ by nearly 1%.
 WITHIN_RUN = 0.02
@@ -49,7 +49,7 @@ def estimate(case: Case, field: str) -> Estimate | None:
         deviation = (high - low) / 2
     noise = abs(deviation / value) if value else 0.0
     if (case.repetitions if field in case.deviations else len(values)) < _FEWEST_REPETITIONS:
-        steady = case.id.experiment.startswith("D2D/") and case.id.experiment != "D2D/batch"
+        steady = path_of(case.id.experiment) == "D2D" and case.id.experiment != "D2D/batch"
         noise = max(noise, _ASSUMED_ON_DEVICE if steady else _ASSUMED_ON_HOST)
     return Estimate(value, low, high, noise)
 

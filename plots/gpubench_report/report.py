@@ -14,7 +14,7 @@ from gpubench_report.charts.styles import method_styles
 from gpubench_report.files import write_atomically
 from gpubench_report.findings import Finding, findings
 from gpubench_report.headlines import Rating, Reading, largest_readings, rating
-from gpubench_report.model import Case, Experiment, Result, Status
+from gpubench_report.model import Case, Experiment, Result, Status, path_of
 from gpubench_report.runs import Run, runs
 from gpubench_report.tables import Table, table
 from gpubench_report.text import for_file_name
@@ -98,7 +98,7 @@ def _by_owner(each_gpu: Sequence[Run], cases: list[Case]) -> Iterator[tuple[Run 
     together = cases if is_pairs(cases) else [case for case in cases if case.id.axis("gpu") is None]
     if together:
         first = each_gpu[0]
-        on_host = together[0].id.experiment.startswith("H2H/")
+        on_host = path_of(together[0].id.experiment) == "H2H"
         gpus = ", ".join(dict.fromkeys(run.name for run in each_gpu))
         yield None, first.result.context.get("cpu", "") if on_host else gpus, "", together
     if len(together) == len(cases):

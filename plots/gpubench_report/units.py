@@ -54,6 +54,10 @@ def plural(count: int, noun: str) -> str:
     return f"{count} {noun}{'' if count == 1 else 's'}"
 
 
+def switch(state: bool | None) -> str | None:
+    return None if state is None else "on" if state else "off"
+
+
 def is_rate(field: str) -> bool:
     return field.endswith("_per_second")
 

@@ -10,7 +10,7 @@ from gpubench_report.charts import styles
 from gpubench_report.charts.scales import suits_a_line
 from gpubench_report.charts.spec import Chart, Kind, Mark, Panel, Point, Series, Style
 from gpubench_report.labels import axis_title, describe
-from gpubench_report.model import PAYLOAD, PEAK_FRACTION, TIME, TRAFFIC, Axes, Case, Experiment, Gpu
+from gpubench_report.model import PAYLOAD, PEAK_FRACTION, TIME, TRAFFIC, Axes, Case, Experiment, Gpu, path_of
 from gpubench_report.noise import estimate
 
 _MOST_PANELS = 8
@@ -60,7 +60,7 @@ def plan(
     else:
         kind, panels = Kind.BARS, (_bars(sweep, cases),)
     clock = f"{experiment.clock} clock" if experiment.clock and sweep.field in (TIME, PAYLOAD, TRAFFIC) else ""
-    on_device = experiment.name.startswith("D2D/")
+    on_device = path_of(experiment.name) == "D2D"
     l2 = gpu.l2_bytes if gpu and on_device and axis == "bytes" else None
     peak = _peak(sweep.field, cases) or (gpu.memory_peak if gpu and on_device and sweep.field == TRAFFIC else None)
     return Chart(
@@ -83,7 +83,7 @@ def is_pairs(cases: Sequence[Case]) -> bool:
 def _field(experiment: Experiment, cases: Sequence[Case]) -> str:
     """Traffic where a job within the GPU moves more than it delivers, since that is what the peak bounds."""
     moves_more = all((case.median(TRAFFIC) or 0) > 1.001 * (case.median(PAYLOAD) or 0) for case in cases)
-    on_device = experiment.name.startswith("D2D/")
+    on_device = path_of(experiment.name) == "D2D"
     return TRAFFIC if experiment.figure == PAYLOAD and moves_more and on_device else experiment.figure
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from gpubench_report import units
 from gpubench_report.findings.contest import Finding, Gain, Job, contests, fastest, gain, jobs, largest_gain
-from gpubench_report.model import TIME
+from gpubench_report.model import TIME, path_of
 from gpubench_report.runs import Run
 
 _BATCHERS = {
@@ -89,7 +89,7 @@ def duplication(run: Run) -> Iterator[Finding]:
         if not won:
             continue
         (best, use), (worst, _) = ways[won.faster.id.method], ways[won.slower.id.method]
-        where = "on the GPU" if experiment.startswith("D2D") else "on the host"
+        where = "on the GPU" if path_of(experiment) == "D2D" else "on the host"
         text = f"For an image {where} ({won.job}), {best} is {won.times} as fast as {worst} ({won.durations})."
         if not gain(ranked[0], ranked[1]):
             text += f" Within the noise, {ways[ranked[1].id.method][0]} is as good."

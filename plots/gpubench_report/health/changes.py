@@ -1,5 +1,6 @@
 """Says what differs between two nights, as a lead to the cause of a loss."""
 
+from gpubench_report import units
 from gpubench_report.health.night import Night
 
 _CONTEXT = {
@@ -26,14 +27,10 @@ def _facts(night: Night, owner: str) -> dict[str, object]:
             "link": card.link if any(card.link) else None,
             "SM clock": card.sm_clock and f"{card.sm_clock} MHz",
             "memory clock": card.memory_clock and f"{card.memory_clock} MHz",
-            "throttling": _switch(card.throttled),
-            "ECC": _switch(card.gpu.ecc),
-            "MIG": _switch(card.gpu.mig),
+            "throttling": units.switch(card.throttled),
+            "ECC": units.switch(card.gpu.ecc),
+            "MIG": units.switch(card.gpu.mig),
             "slot": card.gpu.pci_id,
             "CPU binding": card.gpu.binding,
         }
     return {name: value for name, value in facts.items() if value is not None}
-
-
-def _switch(state: bool | None) -> str | None:
-    return None if state is None else "on" if state else "off"
