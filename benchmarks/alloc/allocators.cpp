@@ -1,11 +1,8 @@
-#include <algorithm>
 #include <cstdint>
 #include <limits>
 
 #include "experiments.hpp"
 #include "gpubench/cuda/pinned_buffer.hpp"
-#include "harness/system/sensors.hpp"
-#include "harness/units.hpp"
 
 namespace gpubench {
 namespace {
@@ -31,36 +28,33 @@ void prove_usable(const Trial& trial, void* memory, std::size_t bytes) {
   }
 }
 
-/// Other processes move free memory too, so only a loss in each of three tries counts, and only with no such process
-/// in sight.
-void check_for_leak(const Trial& trial, const std::function<void()>& cycle) {
-  std::size_t lost = std::numeric_limits<std::size_t>::max();
-  for (int attempt = 0; attempt < 3 && lost > 0; ++attempt) {
-    const std::size_t before = free_device_memory();
-    cycle();
-    lost = std::min(lost, before - std::min(before, free_device_memory()));
-  }
-  if (lost < trial.axis("bytes") || read_state(trial.nvml(), trial.gpu()).other_processes > 0U) return;
-  throw std::runtime_error("leak: free memory stays " + format_size(lost) + " lower after the free");
+/// The GPU's free memory would not tell, since other programs move it too.
+bool is_still_allocated(const void* memory) {
+  cudaPointerAttributes attributes{};
+  check(cudaPointerGetAttributes(&attributes, memory));
+  return attributes.type != cudaMemoryTypeUnregistered;
 }
 
-/// A job calls `allocate` and then lets go of the owner that it returned.
+/// A job calls `allocate` and then lets go of the owner that it returned. The first of each repetition is checked.
 template <class Allocate>
-void cycles(Trial& trial, Memory memory, const Allocate& allocate) {
+void cycles(Trial& trial, Memory memory, const Allocate& allocate,
+            const std::function<bool(const void* freed)>& has_leaked = is_still_allocated) {
   const std::size_t bytes = trial.axis("bytes");
   trial.need_room(memory, bytes);
-  bool proved = false;
-  const auto cycle = [&](std::size_t) {
+  bool first = true;
+  trial.measure_self_timed({}, [&](std::size_t) {
     std::optional<decltype(allocate(bytes))> owner;
     const double alloc_seconds = seconds_of([&] { owner.emplace(allocate(bytes)); });
-    if (!std::exchange(proved, true)) prove_usable(trial, address(*owner), bytes);
+    void* const allocated = address(*owner);
+    if (first) prove_usable(trial, allocated, bytes);
     const double free_seconds = seconds_of([&] { owner.reset(); });
+    if (std::exchange(first, false) && has_leaked(allocated)) {
+      throw std::runtime_error("leak: CUDA still holds the memory after the free");
+    }
     trial.tally(kAllocSeconds.name, alloc_seconds);
     trial.tally(kFreeSeconds.name, free_seconds);
     return alloc_seconds + free_seconds;
-  };
-  trial.measure_self_timed({}, cycle);
-  if (memory == Memory::device) check_for_leak(trial, [&] { allocate(bytes); });
+  });
 }
 
 void device_malloc(Trial& trial) {
@@ -87,11 +81,18 @@ void from_pool(Trial& trial) {
     cudaFreeAsync(memory, stream);
     cudaStreamSynchronize(stream);
   };
-  cycles(trial, Memory::device, [&](std::size_t bytes) {
+  const auto allocate = [&](std::size_t bytes) {
     if (KeptBytes == 0) trial.freed(bytes);
     void* memory = nullptr;
     check(cudaMallocFromPoolAsync(&memory, bytes, created, trial.stream()));
     return std::unique_ptr<void, decltype(release)>(memory, release);
+  };
+  // CUDA may not be asked about an address that a pool has taken back.
+  cycles(trial, Memory::device, allocate, [&](const void*) {
+    std::uint64_t held = 0;
+    const auto what = KeptBytes == 0 ? cudaMemPoolAttrReservedMemCurrent : cudaMemPoolAttrUsedMemCurrent;
+    check(cudaMemPoolGetAttribute(created, what, &held));
+    return held > 0;
   });
   check(cudaGetLastError());
 }
