@@ -1,26 +1,15 @@
 #include "cuda/address_map.hpp"
 
-#include <cuda.h>
-#include <dlfcn.h>
-
 #include <algorithm>
 #include <array>
 
-#include "gpubench/cuda/error.hpp"
+#include "cuda/driver.hpp"
 
 namespace gpubench::detail {
 namespace {
 
 // Beyond this many, keeping them in order would cost more than asking again.
 constexpr std::size_t kMostKnown = 4096;
-
-/// Only the driver tells an allocation's extent. Fetching its function spares programs from linking against it.
-/// cudaGetDriverEntryPoint would fail wherever the driver is a minor version behind the toolkit.
-auto* pointer_attributes_function() {
-  void* const function = dlsym(dlopen("libcuda.so.1", RTLD_LAZY), "cuPointerGetAttributes");
-  if (function == nullptr) check(cudaErrorSharedObjectSymbolNotFound);
-  return reinterpret_cast<decltype(&cuPointerGetAttributes)>(function);
-}
 
 }  // namespace
 
@@ -50,7 +39,8 @@ AddressMap::Mapping AddressMap::find(std::uintptr_t address, bool ask) {
   }
   if (!ask) return kBeyondAll;
 
-  static const auto get_attributes = pointer_attributes_function();
+  // Only the driver tells an allocation's extent.
+  static const auto get_attributes = driver_function<decltype(cuPointerGetAttributes)>("cuPointerGetAttributes");
   unsigned type = 0;
   CUdeviceptr on_device = 0;
   CUdeviceptr begin = 0;

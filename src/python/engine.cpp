@@ -1,7 +1,5 @@
 #include "python/engine.hpp"
 
-#include <cuda.h>
-#include <dlfcn.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -16,6 +14,7 @@
 #include <thread>
 
 #include "cuda/address_map.hpp"
+#include "cuda/driver.hpp"
 #include "cuda/streams.hpp"
 #include "gpubench/copy/staged.hpp"
 #include "gpubench/copy/transfer.hpp"
@@ -25,16 +24,12 @@ namespace gpubench::python {
 namespace {
 
 using detail::AddressMap;
+using detail::driver_function;
 
 constexpr TransferOptions kTransferOptions{.threads = 12};  // With PCIe 5.0, 8 do not keep up with the link.
 constexpr std::size_t kLeastStaged = 32 * MiB;
 constexpr std::chrono::milliseconds kBetweenPolls{2};
 constexpr unsigned long long kAnyCapture = ~0ULL;  // In place of an id, which a capturing stream does not tell.
-
-template <class Function>
-Function* driver_function(const char* name) {
-  return reinterpret_cast<Function*>(dlsym(dlopen("libcuda.so.1", RTLD_LAZY), name));
-}
 
 /// Makes a GPU current for a scope. Going back with cudaSetDevice would create a context on a GPU that nobody uses.
 class OnGpu {

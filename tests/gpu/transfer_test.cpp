@@ -1,10 +1,8 @@
 #include "gpubench/copy/transfer.hpp"
 
-#include <cuda.h>
-#include <dlfcn.h>
-
 #include <span>
 
+#include "cuda/driver.hpp"
 #include "fixture.hpp"
 #include "gpubench/cuda/pinned_buffer.hpp"
 #include "held_stream.hpp"
@@ -158,7 +156,7 @@ TEST_F(Transfers, TakeARunAndAPieceThatSpanTwoPartsOfAPinnedBuffer) {
   }
 }
 
-#define DRIVER(name) reinterpret_cast<decltype(&(name))>(dlsym(dlopen("libcuda.so.1", RTLD_LAZY), #name))
+#define DRIVER(name) detail::driver_function<decltype(name)>(#name)
 
 TEST_F(Transfers, TellTheMappingsOfOneReservedRangeApart) {
   constexpr std::size_t kPart = 2 * MiB;
