@@ -124,12 +124,13 @@ Movers cub_movers(Trial& trial, Batch& batch, cudaStream_t stream) {
 }
 
 Movers plain_movers(Trial& trial, Batch& batch, cudaStream_t stream) {
-  const Copy* const resident = resident_list(trial, batch.list(0), stream);
   if (batch.kind() == BatchKind::resident) {
+    const Copy* const resident = resident_list(trial, batch.list(0), stream);
     return {[=](const List& list) { launch_plain_batch(resident, list.size(), stream); }};
   }
+  const ListMemory& memory = ListMemory::with_room(trial, batch.list(0).size() * sizeof(Copy));
   const auto with = [&](bool uploads) {
-    return [=, &memory = trial.shared<ListMemory>()](const List& list) {
+    return [=, &memory](const List& list) {
       const std::byte* const placed = memory.put(list.data(), list.size() * sizeof(Copy), uploads, stream);
       launch_plain_batch(reinterpret_cast<const Copy*>(placed), list.size(), stream);
     };

@@ -9,8 +9,7 @@ namespace {
 
 /// A worker's thread pins near its own GPU. The main thread pins near the first, so on a second NUMA node its memory is
 /// remote.
-enum class Allocator { each_worker, main_thread };
-enum class Caller { each_worker, main_thread };
+enum class Who { each_worker, main_thread };
 
 /// A thread for each worker, none of which is the main thread.
 class WorkerThreads {
@@ -55,7 +54,7 @@ double time_in_threads(Trial& trial, const std::vector<Lane>& lanes, const std::
   return std::ranges::max(finishes);
 }
 
-template <Direction Way, Memory Kind, Allocator Who, Caller By = Caller::each_worker>
+template <Direction Way, Memory Kind, Who Allocates, Who Calls = Who::each_worker>
 void together(Trial& trial) {
   const std::size_t bytes = trial.axis("bytes");
   const std::vector<int>& gpus = trial.gpus();
@@ -65,28 +64,28 @@ void together(Trial& trial) {
   for (const int gpu : gpus) {
     const std::size_t worker = lanes.size();
     Place host(Kind, gpu);
-    if (Who == Allocator::each_worker) host.thread = static_cast<int>(worker) + 1;
-    if (Who == Allocator::main_thread) host.near = gpus.front();
+    if (Allocates == Who::each_worker) host.thread = static_cast<int>(worker) + 1;
+    if (Allocates == Who::main_thread) host.near = gpus.front();
     Transfer transfer = link_transfer(Way, host, bytes);
     transfer.sharers = std::ranges::count(gpus, gpu);
     const Buffers* buffers = nullptr;
     const auto take = [&](std::size_t i) {
       if (i == worker) buffers = &trial.buffers(transfer);
     };
-    Who == Allocator::each_worker ? trial.shared_on<WorkerThreads>(kNoGpu).run(worker + 1, take) : take(worker);
+    Allocates == Who::each_worker ? trial.shared_on<WorkerThreads>(kNoGpu).run(worker + 1, take) : take(worker);
     streams.push_back(trial.stream(std::ranges::count(lanes, gpu, &Lane::gpu), gpu));
     flows.push_back(link_flow(Way, gpu));
     lanes.push_back(
         copy_lane(gpu, *buffers, bytes, memcpy_async, "worker" + std::to_string(worker) + "_bytes_per_second"));
   }
   const Job job{.payload = gpus.size() * bytes, .peak = peak_of(trial.machine(), flows)};
-  if (By == Caller::main_thread) return trial.measure(job, lanes);
+  if (Calls == Who::main_thread) return trial.measure(job, lanes);
   trial.measure_self_timed(job, [&](std::size_t i) { return time_in_threads(trial, lanes, streams, i); });
 }
 
 template <Direction Way>
 Experiment concurrent(const std::string& name, const std::string& copies) {
-  using enum Allocator;
+  using enum Who;
   return {.name = name,
           .question = "For several " + copies + " at once, does it matter which thread pinned the memory?",
           .resource = Resource::host_link,
@@ -99,7 +98,7 @@ Experiment concurrent(const std::string& name, const std::string& copies) {
                        "a thread for each worker; the main thread pins all memory", "cudaHostAlloc in one thread"},
                       {"pinned_portable", together<Way, Memory::portable, main_thread>,
                        "as pinned_main, with the portable flag", "cudaHostAllocPortable"},
-                      {"one_thread", together<Way, Memory::host_alloc, main_thread, Caller::main_thread>,
+                      {"one_thread", together<Way, Memory::host_alloc, main_thread, main_thread>,
                        "the main thread pins all memory and makes every call", "one thread, a stream each"}},
           .counters = {{"worker#_bytes_per_second", Unit::bytes_per_second, "by worker",
                         "One worker, from the common start to its own finish"},

@@ -11,13 +11,12 @@ const Counter kRateDown{"d2h_bytes_per_second", Unit::bytes_per_second, "D2H",
 template <Engine By>
 void both_ways(Trial& trial) {
   const std::size_t bytes = trial.axis("bytes");
-  const Gpu& gpu = trial.gpu();
+  const int gpu = trial.gpu().index;
   const Buffers& up = trial.buffers(link_transfer(Direction::to_device, Memory::pinned, bytes));
   const Buffers& down = trial.buffers(link_transfer(Direction::to_host, Memory::pinned, bytes));
-  Job job{.payload = 2 * bytes};
-  if (gpu.link_peak()) job.peak = 2 * *gpu.link_peak();
-  trial.measure(job, {copy_lane(gpu.index, up, bytes, routine_of(By, 2), kRateUp.name),
-                      copy_lane(gpu.index, down, bytes, routine_of(By, 2), kRateDown.name)});
+  const Job job{.payload = 2 * bytes, .peak = peak_of(trial.machine(), {{kNoGpu, gpu}, {gpu, kNoGpu}})};
+  trial.measure(job, {copy_lane(gpu, up, bytes, routine_of(By, 2), kRateUp.name),
+                      copy_lane(gpu, down, bytes, routine_of(By, 2), kRateDown.name)});
 }
 
 template <Engine By>

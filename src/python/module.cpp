@@ -148,7 +148,6 @@ void copy_blocks(const nb::tuple& dst, const nb::tuple& src, bool single, const 
 }
 
 nb::ndarray<nb::numpy, std::uint8_t> pinned_bytes(std::size_t bytes, int gpu) {
-  require_gpu();
   PinnedBuffer* buffer = nullptr;
   {
     const nb::gil_scoped_release unlocked;
