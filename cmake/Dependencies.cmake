@@ -8,7 +8,7 @@ if(GPUBENCH_PROGRAM)
   set(FMT_INSTALL OFF)
   FetchContent_Declare(benchmark SYSTEM GIT_REPOSITORY https://github.com/google/benchmark.git
                        GIT_TAG 192ef10025eb2c4cdd392bc502f0c852196baa48  # 1.9.5
-                       FIND_PACKAGE_ARGS 1.7)
+                       FIND_PACKAGE_ARGS 1.7.1)
   FetchContent_Declare(fmt SYSTEM GIT_REPOSITORY https://github.com/fmtlib/fmt.git
                        GIT_TAG 407c905e45ad75fc29bf0f9bb7c5c2fd3475976f  # 12.1.0
                        FIND_PACKAGE_ARGS 9)

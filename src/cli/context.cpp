@@ -104,7 +104,10 @@ void publish_context(const Machine& machine, const Options& options, const Resul
     add_declarations(facts, experiment);
     if (const std::optional<Winner> winner = winner_of(own)) add_winner(facts, experiment, *winner);
   }
-  for (const auto& [key, value] : facts) benchmark::AddCustomContext("gpubench." + key, value);
+  for (const auto& [key, value] : facts) {
+    if (auto* const known = benchmark::internal::GetGlobalContext()) known->erase("gpubench." + key);
+    benchmark::AddCustomContext("gpubench." + key, value);
+  }
 }
 
 }  // namespace gpubench

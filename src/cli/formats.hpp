@@ -13,7 +13,7 @@ struct RunEnd {
   double seconds;
 };
 
-/// Adds the `gpubench.` keys to Google Benchmark's context. Once, after the run.
+/// Adds the `gpubench.` keys to Google Benchmark's context, in place of any that it holds.
 void publish_context(const Machine& machine, const Options& options, const Results& results, const RunEnd& end);
 
 /// The rows of each benchmark.

@@ -45,6 +45,11 @@ void OutputFile::write(std::string_view text) const {
   }
 }
 
+void OutputFile::write_for_now(std::string_view text) const try {
+  if (!in_place_) write(text);
+} catch (const UsageError&) {  // NOLINT(bugprone-empty-catch)
+}
+
 fs::path OutputFile::draft(std::string_view text) const {
   fs::path draft = path_.parent_path() / fmt::format(".gpubench-{:08x}.part", std::random_device()());
   try {

@@ -15,6 +15,8 @@ class OutputFile {
   [[nodiscard]] bool exists() const { return std::filesystem::exists(path_); }
   /// Throws UsageError.
   void write(std::string_view text) const;
+  /// Saves what a later `write` will replace. It leaves devices and pipes alone, and any error to that `write`.
+  void write_for_now(std::string_view text) const;
 
  private:
   [[noreturn]] void fail(int error) const;

@@ -133,28 +133,34 @@ int measure(const Options& options, const Experiments& experiments, Inspector& i
   supervisor.run({[&](const Case& subject, const std::string& text) { progress.show(subject, text); },
                   [&] { show(console.advance()); }});
   progress.clear();
-  // They run in this process. Any earlier, a context of theirs would keep the workers off a GPU in exclusive mode.
-  Report report;
-  const bool ordinary_wanted = runs_ordinary(options.request);
-  if (ordinary_wanted && stop_signal() == 0) {
-    run_benchmarks(options.request.filter, [&](const std::vector<Row>& rows) { report.push_back(rows); });
-  }
-  const std::string ordinary = ordinary_table(report);
-  show(ordinary);
   inspector.read_again();
+  Report report;
   for (const Result& result : results) {
     if (!result.rows.empty()) report.push_back(result.rows);
   }
 
-  const RunEnd end{count(results, Status::unfinished) == 0 && (!ordinary_wanted || !ordinary.empty()),
-                   since_start.seconds()};
-  publish_context(machine, options, results, end);
+  std::string ordinary;
+  RunEnd end{false, since_start.seconds()};
   const auto render = [&](const std::string& format, bool aggregates_only) {
+    publish_context(machine, options, results, end);
     if (format != "console") return (format == "json" ? to_json : to_csv)(report, aggregates_only);
     Console plain(machine, options.request.gpus, results, false);
     const std::string tables = plain.advance();
     return plain.header() + tables + ordinary + plain.finish(end);
   };
+  // They run in this process, and may hang or end it. Any earlier, a context of theirs would keep the workers off a GPU
+  // in exclusive mode.
+  const bool ordinary_wanted = runs_ordinary(options.request);
+  if (ordinary_wanted && stop_signal() == 0) {
+    if (file && !report.empty()) file->write_for_now(render(options.out_format, options.aggregates_only));
+    Report own;
+    run_benchmarks(options.request.filter, [&](const std::vector<Row>& rows) { own.push_back(rows); });
+    ordinary = ordinary_table(own);
+    show(ordinary);
+    report.insert(report.begin(), own.begin(), own.end());
+  }
+
+  end = {count(results, Status::unfinished) == 0 && (!ordinary_wanted || !ordinary.empty()), since_start.seconds()};
   out.write(options.format == "console"
                 ? console.finish(end)
                 : render(options.format, options.aggregates_only || options.display_aggregates_only));

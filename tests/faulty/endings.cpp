@@ -73,5 +73,8 @@ const Register kLong({.name = "H2H/long",
                       .repeats = false});
 const Register kSticky(around("D2D/sticky", Scope::gpu, {{"writes_to_nowhere", writes_to_nowhere}}));
 
+void plain_crash(benchmark::State& /*state*/) { std::raise(SIGKILL); }
+BENCHMARK(plain_crash);
+
 }  // namespace
 }  // namespace gpubench
