@@ -27,6 +27,19 @@ print(cuda.cuMemAlloc_v2(ctypes.byref(memory), ctypes.c_size_t(free.value - int(
 sys.stdin.read()
 """
 
+KEEP_ALLOCATING = """
+import ctypes
+cuda = ctypes.CDLL("libcuda.so.1")
+context, pieces = ctypes.c_void_p(), [ctypes.c_void_p() for _ in range(1000)]
+assert cuda.cuInit(0) == cuda.cuDevicePrimaryCtxRetain(ctypes.byref(context), 0) == cuda.cuCtxSetCurrent(context) == 0
+print("started", flush=True)
+while True:
+    for piece in pieces:
+        assert cuda.cuMemAlloc_v2(ctypes.byref(piece), ctypes.c_size_t(2 << 20)) == 0
+    for piece in pieces:
+        assert cuda.cuMemFree_v2(piece) == 0
+"""
+
 
 @contextlib.contextmanager
 def leaving_free(size):
@@ -94,6 +107,14 @@ def test_beside_a_run_that_copies_all_the_while_figures_are_marked(gpubench):
         assert neighbour.poll() is None
     assert len(results.measured) == 4 * 7
     assert_marked_shared(results)
+
+
+def test_a_neighbour_that_keeps_allocating_is_no_leak(gpubench):
+    neighbour = subprocess.Popen([sys.executable, "-c", KEEP_ALLOCATING], stdout=subprocess.PIPE, text=True)
+    with running(neighbour, until="started"):
+        results = gpubench.results("--devices=0", "--benchmark_filter=Alloc/(device|pinned)")
+        assert neighbour.poll() is None
+    assert len({row["name"] for row in results.measured}) == 3 * 4 + 2 * 2
 
 
 def test_serialised_launches_run_ungated(gpubench):
