@@ -1,8 +1,11 @@
 #include "cli/output.hpp"
 
 #include <fmt/format.h>
+#include <poll.h>
 #include <unistd.h>
 
+#include <algorithm>
+#include <climits>
 #include <csignal>
 #include <cstdio>
 #include <cstring>
@@ -14,13 +17,6 @@
 
 namespace gpubench {
 namespace fs = std::filesystem;
-namespace {
-
-bool put(std::FILE* file, std::string_view text) {
-  return std::fwrite(text.data(), 1, text.size(), file) == text.size() && std::fflush(file) == 0;
-}
-
-}  // namespace
 
 OutputFile::OutputFile(const std::string& name) : name_(name), path_(name) {
   std::error_code ignored;  // Whatever is wrong shows in the trial write below.
@@ -33,8 +29,19 @@ OutputFile::OutputFile(const std::string& name) : name_(name), path_(name) {
   fs::remove(draft("\n"));
 }
 
-void OutputFile::write(std::string_view text) const {
-  if (in_place_) return write_to(path_, text, "a");
+void OutputFile::save(std::string text) try {
+  error_.clear();
+  in_place_ ? waiting_.swap(text) : replace(text);
+} catch (const UsageError& error) {
+  error_ = error.what();
+}
+
+void OutputFile::close() const {
+  if (!error_.empty()) throw UsageError(error_);
+  if (!waiting_.empty()) write_to(path_, waiting_, "a");
+}
+
+void OutputFile::replace(std::string_view text) const {
   const fs::path written = draft(text);
   std::error_code error;
   if (exists()) fs::permissions(written, fs::status(path_).permissions(), error);
@@ -43,11 +50,6 @@ void OutputFile::write(std::string_view text) const {
     throw UsageError(
         fmt::format("cannot replace {}: {}; the results are in {}", name_, error.message(), written.string()));
   }
-}
-
-void OutputFile::write_for_now(std::string_view text) const try {
-  if (!in_place_) write(text);
-} catch (const UsageError&) {  // NOLINT(bugprone-empty-catch)
 }
 
 fs::path OutputFile::draft(std::string_view text) const {
@@ -63,7 +65,8 @@ fs::path OutputFile::draft(std::string_view text) const {
 
 void OutputFile::write_to(const fs::path& path, std::string_view text, const char* mode) const {
   const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(std::fopen(path.c_str(), mode), std::fclose);
-  if (!file || !put(file.get(), text) || (!in_place_ && fsync(fileno(file.get())) != 0)) fail(errno);
+  if (!file || std::fwrite(text.data(), 1, text.size(), file.get()) < text.size()) fail(errno);
+  if (std::fflush(file.get()) != 0 || (!in_place_ && fsync(fileno(file.get())) != 0)) fail(errno);
 }
 
 void OutputFile::fail(int error) const {
@@ -74,9 +77,20 @@ void OutputFile::fail(int error) const {
 }
 
 void StandardOutput::write(std::string_view text) {
-  if (error_ != 0 || put(stdout, text)) return;
-  error_ = errno;
-  request_stop(SIGPIPE);
+  waiting_ += text;
+  send(0);
+}
+
+void StandardOutput::send(int most_milliseconds) {
+  std::string_view left = waiting_;
+  for (pollfd out{STDOUT_FILENO, POLLOUT, 0}; error_ == 0 && !left.empty() && poll(&out, 1, most_milliseconds) != 0;) {
+    // A pipe that is ready takes this much without blocking.
+    const ssize_t sent = ::write(STDOUT_FILENO, left.data(), std::min<std::size_t>(left.size(), PIPE_BUF));
+    if (sent >= 0) left.remove_prefix(sent);
+    if (sent < 0 && errno != EAGAIN) error_ = errno;
+  }
+  waiting_.erase(0, waiting_.size() - left.size());
+  if (error_ != 0) request_stop(SIGPIPE);
 }
 
 void StandardOutput::check() const {

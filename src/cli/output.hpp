@@ -13,29 +13,38 @@ class OutputFile {
   explicit OutputFile(const std::string& name);
 
   [[nodiscard]] bool exists() const { return std::filesystem::exists(path_); }
-  /// Throws UsageError.
-  void write(std::string_view text) const;
-  /// Saves what a later `write` will replace. It leaves devices and pipes alone, and any error to that `write`.
-  void write_for_now(std::string_view text) const;
+  /// Replaces the file at once, and keeps any error for `close`. A device or pipe, which may block, waits for that.
+  void save(std::string text);
+  /// Throws UsageError if the text that was saved last could not be written.
+  void close() const;
 
  private:
   [[noreturn]] void fail(int error) const;
+  void replace(std::string_view text) const;
   void write_to(const std::filesystem::path& path, std::string_view text, const char* mode) const;
   [[nodiscard]] std::filesystem::path draft(std::string_view text) const;
 
   std::string name_;
   std::filesystem::path path_;
   bool in_place_ = false;
+  std::string waiting_;
+  std::string error_;
 };
 
-/// Standard output, flushed at every write. The first error stops the run, and is kept.
+/// Standard output. A reader that stalls does not hold up the run. The first error stops it, and is kept.
 class StandardOutput {
  public:
+  /// What the reader does not take at once is kept for later.
   void write(std::string_view text);
+  /// Waits until the reader has taken all of it.
+  void flush() { send(-1); }
   /// Throws UsageError.
   void check() const;
 
  private:
+  void send(int most_milliseconds);
+
+  std::string waiting_;
   int error_ = 0;
 };
 

@@ -152,7 +152,7 @@ int measure(const Options& options, const Experiments& experiments, Inspector& i
   // in exclusive mode.
   const bool ordinary_wanted = runs_ordinary(options.request);
   if (ordinary_wanted && stop_signal() == 0) {
-    if (file && !report.empty()) file->write_for_now(render(options.out_format, options.aggregates_only));
+    if (file && !report.empty()) file->save(render(options.out_format, options.aggregates_only));
     Report own;
     run_benchmarks(options.request.filter, [&](const std::vector<Row>& rows) { own.push_back(rows); });
     ordinary = ordinary_table(own);
@@ -161,12 +161,12 @@ int measure(const Options& options, const Experiments& experiments, Inspector& i
   }
 
   end = {count(results, Status::unfinished) == 0 && (!ordinary_wanted || !ordinary.empty()), since_start.seconds()};
+  if (file && (!report.empty() || !file->exists())) file->save(render(options.out_format, options.aggregates_only));
   out.write(options.format == "console"
                 ? console.finish(end)
                 : render(options.format, options.aggregates_only || options.display_aggregates_only));
-  if (file && (!report.empty() || !file->exists())) {
-    file->write(render(options.out_format, options.aggregates_only));
-  }
+  out.flush();
+  if (file) file->close();
   out.check();
   return std::ranges::any_of(report, [](const std::vector<Row>& rows) { return has_failed(rows.front()); }) ? 1 : 0;
 }
@@ -184,6 +184,7 @@ int run(Options options, const Experiments& experiments) {
     std::string names = runs_ordinary(options.request) ? list_benchmarks(options.request.filter) : "";
     for (const Result& result : results) names += result.subject.full_name() + "\n";
     out.write(names);
+    out.flush();
     out.check();
     return 0;
   }

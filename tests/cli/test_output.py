@@ -1,3 +1,4 @@
+import contextlib
 import csv
 import io
 import os
@@ -9,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from cli.program import ONE_HOST_CASE, Results
+from cli.program import ONE_HOST_CASE, Results, wait_for
 
 COMPARE = Path("/usr/share/benchmark/compare.py")
 
@@ -133,3 +134,21 @@ def test_a_closed_pipe_ends_the_run(gpubench):
     done = gpubench("--benchmark_filter=H2H", "--benchmark_min_time=100", stdout=writer, timeout=30)
     assert done.returncode == 2
     assert "cannot write to standard output" in done.stderr
+
+
+@pytest.mark.parametrize(("shown", "last"), [("console", "1 measured"), ("json", '"benchmarks"')])
+def test_a_reader_that_stalls_does_not_hold_up_the_file(gpubench, tmp_path, shown, last):
+    out = tmp_path / "result.json"
+    reader, writer = os.pipe2(os.O_NONBLOCK)
+    with contextlib.suppress(BlockingIOError):
+        while True:
+            os.write(writer, b" " * 4096)
+    os.set_blocking(reader, True)
+    os.set_blocking(writer, True)
+    command = [gpubench.path, *ONE_HOST_CASE, f"--benchmark_format={shown}", f"--benchmark_out={out}"]
+    with subprocess.Popen(command, stdout=writer) as run, os.fdopen(reader) as pipe:
+        os.close(writer)
+        wait_for(out.exists)
+        assert Results(out.read_text()).context["gpubench.complete"] == "true"
+        assert last in pipe.read()
+        assert run.wait() == 0
