@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <spawn.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -14,6 +15,8 @@
 #include <cstdlib>
 #include <cstring>
 #include <deque>
+#include <fstream>
+#include <iostream>
 #include <mutex>
 #include <system_error>
 #include <thread>
@@ -38,6 +41,13 @@ std::map<std::string, void (*)(const Channel&)>& roles() {
 void require(bool succeeded, int error) {
   if (succeeded) return;
   throw LimitReached(fmt::format("cannot start a process: {}", tight_limit().value_or(std::strerror(error))));
+}
+
+/// A descriptor would take the place of a standard stream that the user has closed.
+int past_standard_streams(int descriptor) {
+  if (descriptor < 0) return descriptor;
+  const Channel first(descriptor);
+  return fcntl(descriptor, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
 }
 
 }  // namespace
@@ -79,12 +89,11 @@ Child::Child(const Role& role, const std::optional<std::string>& visible_gpus) {
   std::array<int, 2> sockets{};
   const int made = socketpair(AF_UNIX, SOCK_STREAM, 0, sockets.data());
   require(made == 0, errno);
-  // Moved past the standard streams, whose place they would take if the user has closed one.
-  channel_.emplace(fcntl(sockets[0], F_DUPFD_CLOEXEC, STDERR_FILENO + 1));
-  const Channel childs_end(fcntl(sockets[1], F_DUPFD, STDERR_FILENO + 1));
+  channel_.emplace(past_standard_streams(sockets[0]));
+  const Channel childs_end(past_standard_streams(sockets[1]));
+  printed_.emplace(past_standard_streams(memfd_create("printed", 0)));
   const int why_not = errno;
-  for (const int socket : sockets) close(socket);
-  require(channel_->socket() >= 0 && childs_end.socket() >= 0, why_not);
+  require(channel_->socket() >= 0 && childs_end.socket() >= 0 && printed_->socket() >= 0, why_not);
 
   std::array<std::string, 4> words{program_invocation_name, std::string(kChildFlag), role.name,
                                    std::to_string(childs_end.socket())};
@@ -105,15 +114,22 @@ Child::Child(const Role& role, const std::optional<std::string>& visible_gpus) {
   posix_spawnattr_init(&attributes);
   posix_spawnattr_setsigmask(&attributes, &stop_signals);
   posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
-  const int error = posix_spawn(&pid_, "/proc/self/exe", nullptr, &attributes, argv.data(), environment.data());
+  posix_spawn_file_actions_t files;
+  posix_spawn_file_actions_init(&files);
+  for (const int stream : {STDOUT_FILENO, STDERR_FILENO})
+    posix_spawn_file_actions_adddup2(&files, printed_->socket(), stream);
+  fcntl(childs_end.socket(), F_SETFD, 0);
+  const int error = posix_spawn(&pid_, "/proc/self/exe", &files, &attributes, argv.data(), environment.data());
+  posix_spawn_file_actions_destroy(&files);
   posix_spawnattr_destroy(&attributes);
   require(error == 0, error);
 }
 
 Child::~Child() {
-  if (ending_) return;
-  kill(pid_, SIGKILL);
+  if (!ending_) kill(pid_, SIGKILL);
   await_end();
+  std::ifstream printed(fmt::format("/proc/self/fd/{}", printed_->socket()));
+  if (printed.peek() != EOF) std::cerr << printed.rdbuf();
 }
 
 std::optional<std::string> Child::await_end() {

@@ -31,7 +31,8 @@ std::optional<std::string> tight_limit();
 inline constexpr int kTriesToStart = 3;
 
 /// This program, started again to play a role. A fork would not do, since CUDA does not survive one. The child ignores
-/// the signals that stop a run, and never outlives this object or its process.
+/// the signals that stop a run, and never outlives this object or its process. What it prints goes to standard error
+/// when this object ends: one that is stuck in the driver cannot be killed, and must not hold the caller's pipes open.
 class Child {
  public:
   /// `visible_gpus` replaces CUDA_VISIBLE_DEVICES. Throws LimitReached.
@@ -47,6 +48,7 @@ class Child {
 
  private:
   std::optional<Channel> channel_;
+  std::optional<Channel> printed_;
   pid_t pid_ = 0;
   std::optional<std::string> ending_;
 };

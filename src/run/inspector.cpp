@@ -1,8 +1,6 @@
 #include "run/inspector.hpp"
 
-#include <fcntl.h>
 #include <fmt/format.h>
-#include <unistd.h>
 
 #include "gpubench/cuda/error.hpp"
 #include "harness/system/links.hpp"
@@ -28,15 +26,8 @@ constexpr double kMostNvmlSeconds = 20;
 // Schedulers kill a job 30 s after asking it to stop, and the results must be written by then.
 constexpr double kMostSecondsOnceStopped = 3;
 
-/// A process that is stuck in the driver cannot be killed, and whoever reads these streams would wait for it.
-void leave_standard_streams() {
-  const Channel nowhere(open("/dev/null", O_WRONLY));
-  for (const int stream : {STDOUT_FILENO, STDERR_FILENO}) dup2(nowhere.socket(), stream);
-}
-
 // It stays until it is dismissed, since without persistence mode the driver shuts down a GPU that nobody holds.
 const Role kFinderRole("finder", [](const Channel& supervisor) {
-  leave_standard_streams();
   Machine machine;
   try {
     machine = describe_machine();
@@ -49,7 +40,6 @@ const Role kFinderRole("finder", [](const Channel& supervisor) {
 });
 
 const Role kMonitorRole("monitor", [](const Channel& supervisor) {
-  leave_standard_streams();
   const Nvml nvml;
   std::optional<XidListener> xids;
   while (std::optional<Reading> reading = supervisor.receive<Reading>()) {

@@ -56,6 +56,13 @@ def test_a_stop_does_not_wait_for_a_case_that_hangs(faulty):
     wait_for(lambda: not child_of(process.pid, ""))
 
 
+def test_a_worker_holds_none_of_the_callers_pipes_and_is_still_heard(faulty):
+    done = faulty("--benchmark_filter=endings/prints", "--benchmark_dry_run", "--benchmark_format=json")
+    assert len(Results(done.stdout).measured) == 1
+    assert done.stderr.count("into ") == 2
+    assert "pipe:" not in done.stderr
+
+
 def test_a_closed_standard_output_does_not_reach_a_worker(gpubench):
     done = gpubench(*ONE_HOST_CASE, stdout=None, preexec_fn=lambda: os.close(1))
     assert done.returncode == 2

@@ -4,6 +4,8 @@
 
 #include <csignal>
 #include <cstdlib>
+#include <filesystem>
+#include <iostream>
 #include <thread>
 
 #include "gpubench/copy/copy.hpp"
@@ -23,6 +25,12 @@ void hangs(Trial& /*trial*/) {
 void signals_the_run(Trial& trial) {
   kill(getppid(), static_cast<int>(trial.axis("signal")));
   hangs(trial);
+}
+
+void prints(Trial& trial) {
+  std::cout << "into " << std::filesystem::read_symlink("/proc/self/fd/1") << '\n';
+  std::cerr << "into " << std::filesystem::read_symlink("/proc/self/fd/2") << '\n';
+  works(trial);
 }
 
 void takes_long(Trial& trial) {
@@ -64,7 +72,8 @@ const Register kEndings(around("H2H/endings", Scope::host,
                                {{"hangs", hangs},
                                 {"killed", [](Trial&) { std::raise(SIGKILL); }},
                                 {"exits", [](Trial&) { std::_Exit(7); }},
-                                {"meets_a_limit", meets_a_limit}}));
+                                {"meets_a_limit", meets_a_limit},
+                                {"prints", prints}}));
 const Register kLong({.name = "H2H/long",
                       .resource = Resource::host,
                       .scope = Scope::host,
