@@ -36,6 +36,7 @@ class Faults {
   /// no failure is laid to a healthy one.
   [[nodiscard]] std::optional<Outcome> rule_out(const Case& subject) const;
 
+  [[nodiscard]] bool any() const { return !faults_.empty(); }
   [[nodiscard]] bool is_usable(int gpu) const { return machine_->gpus.at(gpu).status == GpuStatus::ok; }
 
  private:

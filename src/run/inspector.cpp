@@ -74,7 +74,9 @@ Inspector::Inspector(double timeout_seconds) : timeout_seconds_(timeout_seconds)
   for (int tries = 0; tries < kTriesToStart; ++tries) {
     double seconds_left = timeout_seconds;
     if (!answers(finder_.emplace(kFinderRole), seconds_left)) {
-      machine_.gpu_problem = fmt::format("CUDA did not answer in {} s; see what nvidia-smi says", timeout_seconds);
+      machine_.gpu_problem = fmt::format(
+          "CUDA did not answer in {} s; see what nvidia-smi says, and leave a stuck GPU out of CUDA_VISIBLE_DEVICES",
+          timeout_seconds);
       return;
     }
     if (std::optional<Machine> found = finder_->channel().receive<Machine>()) {

@@ -141,6 +141,7 @@ void Supervisor::listen() {
     if (!loss && worker->silent_seconds > settings_->timeout_seconds) {
       // It may only have waited for NVML, which another GPU can hold up. The next worker then does without.
       inspector_->read_again();
+      if (worker->starting && !worker->index) inspector_->do_without_nvml({worker->gpus.begin(), worker->gpus.end()});
       if (count_hung_in_nvml(worker->gpus) > worker->without_nvml) {
         if (worker->group) schedule_.put_back(*worker->group);
         worker = workers_.erase(worker);
@@ -190,11 +191,12 @@ void Supervisor::blame_start(const Worker& worker, const Loss& loss) {
   if (loss.crashed && ++crashed_starts_[worker.gpus] < kTriesToStart) return;  // The next case starts another.
   const GpuSet gpus = worker.index ? GpuSet{static_cast<int>(*worker.index)} : worker.gpus;
   if (gpus.size() == 1) return faults_.add(gpus, "did not start: " + loss.message, loss.error);
-  // No one GPU is to blame, and another worker would fare no better.
-  settle_unfinished(Status::failed, "its worker did not start: " + loss.message, [&](const Case& subject) {
-    const std::size_t used = gpus_of(subject).size();
-    return gpus.empty() ? used == 0 : used > 1;
-  });
+  // No one GPU is to blame, and another worker would fare no better. One that met a fault earlier may be the cause.
+  settle_unfinished(!gpus.empty() && faults_.any() ? Status::skipped : Status::failed,
+                    "its worker did not start: " + loss.message, [&](const Case& subject) {
+                      const std::size_t used = gpus_of(subject).size();
+                      return gpus.empty() ? used == 0 : used > 1;
+                    });
 }
 
 void Supervisor::blame_case(const Worker& worker, const Loss& loss) {

@@ -146,6 +146,26 @@ def test_a_run_ends_with_its_results_although_nvml_hangs(rig, hang, fault, hung)
         assert (f"gpubench.gpu.{gpu}.after.celsius" in results.context) == (gpu not in hung)
 
 
+def test_pairs_are_measured_although_nvml_no_longer_starts_after_a_fault(rig):
+    settings = {"GPUBENCH_RIG_NVML_HANGS": "again 3", "GPUBENCH_RIG_FAULT": "sticky 3 3"}
+    results = rig.results(*SOME, "--devices=1,3,4", "--timeout=8", code=1, env=settings)
+    assert {gpus_in(row)[0] for row in results.failed} == {3}
+    assert [gpus_in(row) for row in results.measured if "P2P" in row["name"]] == [[1, 4], [4, 1]]
+
+
+def test_a_gpu_that_keeps_cuda_from_starting_again_gets_no_healthy_pair_blamed(rig):
+    cases = ("--benchmark_filter=P2P/copy/memcpy", "--axis=bytes=1MiB")
+    results = rig.results(ONCE, *cases, "--devices=0,1,2,3", code=1, env={"GPUBENCH_RIG_FAULT": "wedged 3 3"})
+    assert [3 in gpus_in(row) for row in results.failed] == [True]
+    assert any("did not start" in message(row) for row in results.skipped)
+
+
+def test_a_free_that_frees_nothing_is_a_leak(rig):
+    cases = ("--benchmark_filter=Alloc/device/malloc", "--axis=bytes=4KiB", "--devices=0")
+    results = rig.results(ONCE, *cases, code=1, env={"GPUBENCH_RIG_FAULT": "leak 0"})
+    assert [message(row).partition(":")[0] for row in results.samples] == ["leak"]
+
+
 def test_a_busy_gpu_is_recorded_as_busy(rig):
     results = rig.results(*SOME, "--devices=1,3,4", env={"GPUBENCH_RIG_FAULT": "busy 3"})
     assert results.context["gpubench.gpu.3.status"] == "busy"

@@ -5,6 +5,7 @@
 #include <sys/file.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstdlib>
 #include <fstream>
 #include <sstream>
@@ -81,6 +82,10 @@ cudaError_t Node::start(int gpu) {
   return cudaSuccess;
 }
 
+bool Node::sees_wedged_gpu() const {
+  return std::ranges::any_of(visible_, [&](int gpu) { return std::filesystem::exists(file("wedged", gpu)); });
+}
+
 cudaError_t Node::sticky_error() const {
   const std::scoped_lock lock(mutex_);
   return sticky_error_;
@@ -98,14 +103,14 @@ cudaError_t Node::operate(int gpu, std::span<const std::uintptr_t> addresses, bo
                         cudaErrorIllegalAddress);
     }
   }
-  if (!uses_faulty_gpu || fault_.operations_left-- > 0) return cudaSuccess;
+  if (!uses_faulty_gpu || leaks() || fault_.operations_left-- > 0) return cudaSuccess;
 
   log(fmt::format("fault {}", fault_.gpu));
   if (fault_.kind == "hang") {
     lock.unlock();
     while (true) pause();
   }
-  if (fault_.kind == "lost") std::ofstream(file("lost", fault_.gpu)).flush();
+  if (!folder_.empty()) std::ofstream(file(fault_.kind, fault_.gpu)).flush();
   return sticky_error_ = fault_.kind == "lost" ? cudaErrorLaunchFailure : cudaErrorECCUncorrectable;
 }
 

@@ -34,6 +34,9 @@ class Node {
   [[nodiscard]] bool have_peer_access() const { return peers_; }
 
   [[nodiscard]] bool is_busy(int gpu) const { return fault_.kind == "busy" && fault_.gpu == gpu; }
+  [[nodiscard]] bool leaks() const { return fault_.kind == "leak"; }
+  /// Whether this process sees a GPU whose fault keeps CUDA from starting.
+  [[nodiscard]] bool sees_wedged_gpu() const;
 
   /// Makes the GPU's context, unless it is busy.
   cudaError_t start(int gpu);

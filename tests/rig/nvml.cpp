@@ -30,6 +30,13 @@ std::function<bool()> hang_of(int gpu) {
   };
 }
 
+/// With "again 3", only processes that start after that GPU's sticky error.
+bool hangs_at_init() {
+  return hang() == "init" ||
+         (hang().starts_with("again ") &&
+          std::filesystem::exists(fmt::format("{}/sticky{}", std::getenv("GPUBENCH_RIG_FOLDER"), hang().back())));
+}
+
 void describe_cards() {
   constexpr unsigned kNvlinkSpeedField = 164;
   for (int gpu = 0; gpu < Node::kMostGpus; ++gpu) {
@@ -46,7 +53,7 @@ extern "C" void* __real_dlopen(const char* file, int flags);
 
 extern "C" void* __wrap_dlopen(const char* file, int flags) {
   if (file == nullptr || !std::string_view(file).starts_with("libnvidia-ml")) return __real_dlopen(file, flags);
-  while (hang() == "init") pause();
+  while (hangs_at_init()) pause();
   describe_cards();
   return __real_dlopen(GPUBENCH_STAND_IN_NVML, flags);
 }

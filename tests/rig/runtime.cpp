@@ -126,6 +126,7 @@ WRAP(cudaGetLastError) {
 }
 
 WRAP(cudaGetDeviceCount, int* count) {
+  if (node().sees_wedged_gpu()) return cudaErrorUnknown;
   const int visible = node().visible();
   const cudaError_t error = REAL(cudaGetDeviceCount)(count);
   if (error == cudaSuccess) *count = visible;
@@ -194,6 +195,7 @@ WRAP(cudaMalloc, void** address, std::size_t bytes) {
 }
 
 WRAP(cudaFree, void* address) {
+  if (node().leaks()) return cudaSuccess;
   node().remove_memory(address);
   return REAL(cudaFree)(address);
 }
