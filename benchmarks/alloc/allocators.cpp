@@ -90,8 +90,7 @@ void from_pool(Trial& trial) {
   // CUDA may not be asked about an address that a pool has taken back.
   cycles(trial, Memory::device, allocate, [&](const void*) {
     std::uint64_t held = 0;
-    const auto what = KeptBytes == 0 ? cudaMemPoolAttrReservedMemCurrent : cudaMemPoolAttrUsedMemCurrent;
-    check(cudaMemPoolGetAttribute(created, what, &held));
+    check(cudaMemPoolGetAttribute(created, cudaMemPoolAttrUsedMemCurrent, &held));
     return held > 0;
   });
   check(cudaGetLastError());
