@@ -4,6 +4,7 @@
 
 #include "card/memory_scan.hpp"
 #include "gpubench/cuda/device.hpp"
+#include "has_gpu.hpp"
 
 namespace gpubench {
 namespace {
@@ -13,8 +14,7 @@ constexpr Word kSeed = 7;
 class Scan : public testing::Test {
  protected:
   void SetUp() override {
-    int gpus = 0;
-    if (cudaGetDeviceCount(&gpus) != cudaSuccess || gpus == 0) GTEST_SKIP() << "needs a GPU";
+    if (!has_gpu()) GTEST_SKIP() << "no GPU";
     if (device_attribute(cudaDevAttrIntegrated) != 0) GTEST_SKIP() << "would take the host's memory";
     stream_ = make_stream();
     free_before_ = free_device_memory();

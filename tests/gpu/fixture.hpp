@@ -11,6 +11,7 @@
 
 #include "gpubench/copy/batch.hpp"
 #include "gpubench/cuda/handles.hpp"
+#include "has_gpu.hpp"
 #include "host/sizes.hpp"
 
 namespace gpubench {
@@ -31,11 +32,7 @@ class OnGpu : public testing::Test {
   static constexpr unsigned char kUntouched = 0xEE;
 
   void SetUp() override {
-    int count = 0;
-    // A GPU that is there but does not work fails the test, when the stream is made.
-    int driver = 0;
-    check(cudaDriverGetVersion(&driver));
-    if (driver == 0 || cudaGetDeviceCount(&count) == cudaErrorNoDevice) GTEST_SKIP() << "no GPU";
+    if (!has_gpu()) GTEST_SKIP() << "no GPU";
     stream_ = make_stream();
   }
 

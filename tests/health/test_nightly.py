@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 
+from cli.program import BINARY, Program
 from gpubench_report.health.store.history import History
 from gpubench_report.model.errors import ReportError
 from gpubench_report.readers import read_result
@@ -20,10 +21,7 @@ HOST_CASES = "--benchmark_filter=H2H"
 
 @pytest.fixture
 def gpubench():
-    path = Path(os.environ.get("GPUBENCH_BINARY", "build/gpubench")).resolve()
-    if not path.exists():
-        pytest.skip(f"{path} is not built")
-    return path
+    return Program(BINARY).path
 
 
 @pytest.fixture

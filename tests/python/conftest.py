@@ -1,17 +1,9 @@
 import pytest
 
-
-@pytest.fixture(scope="session")
-def has_gpu():
-    core = pytest.importorskip("gpubench._core")
-    try:
-        core.require_gpu()
-    except RuntimeError:
-        return False
-    return True
+from cli.program import count_gpus
 
 
 @pytest.fixture(scope="session")
-def gpu(has_gpu):
-    if not has_gpu:
+def gpu():
+    if not count_gpus():
         pytest.skip("no GPU")

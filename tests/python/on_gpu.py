@@ -1,10 +1,10 @@
-"""What the tests on a GPU share. Without the package or PyTorch, importing it skips them."""
+"""What the tests on a GPU share. Without PyTorch, importing it skips them."""
 
 import pytest
 
-gpubench = pytest.importorskip("gpubench", reason="the Python package is not built")
 torch = pytest.importorskip("torch")
-pytest.importorskip("gpubench.torch")
+
+import gpubench.torch  # noqa: E402
 
 PLACES = ["gpu", "pinned", "pageable"]
 

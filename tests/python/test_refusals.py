@@ -11,7 +11,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.lib.stride_tricks import as_strided
 
-gpubench = pytest.importorskip("gpubench", reason="the Python package is not built")
+import gpubench
+from cli.program import count_gpus
 
 
 def zeros(*shape, dtype="f4"):
@@ -36,8 +37,8 @@ def test_the_package_is_typed_and_imports_no_framework():
     assert subprocess.run([sys.executable, "-c", check]).returncode == 0
 
 
-def test_without_a_gpu_a_call_says_why(has_gpu):
-    if has_gpu:
+def test_without_a_gpu_a_call_says_why():
+    if count_gpus():
         pytest.skip("there is a GPU")
     with pytest.raises(RuntimeError, match=r"needs an NVIDIA GPU with a driver for CUDA 1\d, and CUDA says: \w"):
         gpubench.copy(zeros(3), zeros(3))

@@ -5,6 +5,7 @@
 
 #include "gpubench/copy/copy.hpp"
 #include "gpubench/cuda/handles.hpp"
+#include "has_gpu.hpp"
 
 namespace gpubench {
 namespace {
@@ -14,8 +15,9 @@ constexpr std::size_t kBytes = 4096;
 class Rig : public testing::Test {
  protected:
   void SetUp() override {
+    if (!has_gpu()) GTEST_SKIP() << "no GPU";
     int count = 0;
-    if (cudaGetDeviceCount(&count) != cudaSuccess) GTEST_SKIP() << "no GPU";
+    check(cudaGetDeviceCount(&count));
     ASSERT_EQ(count, 8);
     check(cudaSetDevice(1));
     stream_ = make_stream();
