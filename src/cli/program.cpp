@@ -153,6 +153,7 @@ int measure(const Options& options, const Experiments& experiments, Inspector& i
   const bool ordinary_wanted = runs_ordinary(options.request);
   if (ordinary_wanted && stop_signal() == 0) {
     if (file && !report.empty()) file->save(render(options.out_format, options.aggregates_only));
+    supervisor.dismiss_workers();
     Report own;
     run_benchmarks(options.request.filter, [&](const std::vector<Row>& rows) { own.push_back(rows); });
     ordinary = ordinary_table(own);
@@ -166,6 +167,7 @@ int measure(const Options& options, const Experiments& experiments, Inspector& i
                 ? console.finish(end)
                 : render(options.format, options.aggregates_only || options.display_aggregates_only));
   out.flush();
+  supervisor.dismiss_workers();
   if (file) file->close();
   out.check();
   return std::ranges::any_of(report, [](const std::vector<Row>& rows) { return has_failed(rows.front()); }) ? 1 : 0;

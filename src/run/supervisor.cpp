@@ -45,7 +45,8 @@ void Supervisor::run(Observer observer) {
     settle_unfinished(Status::skipped, limit.what(), [](const Case&) { return true; });
     workers_.clear();
   }
-  stop_signal() == 0 ? dismiss_workers() : workers_.clear();
+  if (stop_signal() != 0) workers_.clear();
+  for (Worker& worker : workers_) worker.process.channel().hang_up();
 }
 
 void Supervisor::dispatch(std::size_t group) {

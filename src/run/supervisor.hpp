@@ -37,8 +37,10 @@ class Supervisor {
   /// Starts the first workers, and the watch over the chosen GPUs. A GPU that does not start then has that in its
   /// status. Throws LimitReached.
   void start(const std::vector<int>& chosen);
-  /// Until every case has its result, or a signal stops the run.
+  /// Until every case has its result, or a signal stops the run. The workers may then still be ending.
   void run(Observer observer);
+  /// Waits until they have left their GPUs.
+  void dismiss_workers();
 
  private:
   struct Worker {
@@ -67,7 +69,6 @@ class Supervisor {
   void spawn_workers(bool spanning);
   void spawn_worker(const GpuSet& gpus);
   void start_spawned();
-  void dismiss_workers();
   void listen();
   std::optional<Loss> hear(Worker& worker);
   [[nodiscard]] std::size_t count_hung_in_nvml(const GpuSet& gpus) const;
