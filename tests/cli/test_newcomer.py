@@ -22,7 +22,8 @@ def test_it_appears_in_the_console_and_on_the_page(faulty, report, tmp_path):
 
 
 def test_it_is_in_the_verdict(faulty, report, tmp_path):
-    measured = faulty("--suite=nightly", "--benchmark_filter=newcomer", "--benchmark_format=json").stdout
+    chosen = ("--suite=nightly", "--benchmark_filter=newcomer", "--benchmark_format=json")
+    measured = faulty(*chosen, env={"CUDA_VISIBLE_DEVICES": ""}).stdout
 
     (tmp_path / "history").mkdir()
 
