@@ -1,19 +1,14 @@
 #include "cli/output.hpp"
 
 #include <fmt/format.h>
-#include <poll.h>
 #include <unistd.h>
 
-#include <algorithm>
-#include <climits>
-#include <csignal>
 #include <cstdio>
 #include <cstring>
 #include <memory>
 #include <random>
 
 #include "harness/errors.hpp"
-#include "run/interrupt.hpp"
 
 namespace gpubench {
 namespace fs = std::filesystem;
@@ -74,27 +69,6 @@ void OutputFile::fail(int error) const {
   throw UsageError(fmt::format("cannot write {}: {}; {}", name_, std::strerror(error),
                                full ? "free some space, or choose another --benchmark_out"
                                     : "give --benchmark_out a file in a folder that exists and is writable"));
-}
-
-void StandardOutput::write(std::string_view text) {
-  waiting_ += text;
-  send(0);
-}
-
-void StandardOutput::send(int most_milliseconds) {
-  std::string_view left = waiting_;
-  for (pollfd out{STDOUT_FILENO, POLLOUT, 0}; error_ == 0 && !left.empty() && poll(&out, 1, most_milliseconds) != 0;) {
-    // A pipe that is ready takes this much without blocking.
-    const ssize_t sent = ::write(STDOUT_FILENO, left.data(), std::min<std::size_t>(left.size(), PIPE_BUF));
-    if (sent >= 0) left.remove_prefix(sent);
-    if (sent < 0 && errno != EAGAIN) error_ = errno;
-  }
-  waiting_.erase(0, waiting_.size() - left.size());
-  if (error_ != 0) request_stop(SIGPIPE);
-}
-
-void StandardOutput::check() const {
-  if (error_ != 0) throw UsageError(fmt::format("cannot write to standard output: {}", std::strerror(error_)));
 }
 
 }  // namespace gpubench

@@ -31,21 +31,4 @@ class OutputFile {
   std::string error_;
 };
 
-/// Standard output. A reader that stalls does not hold up the run. The first error stops it, and is kept.
-class StandardOutput {
- public:
-  /// What the reader does not take at once is kept for later.
-  void write(std::string_view text);
-  /// Waits until the reader has taken all of it.
-  void flush() { send(-1); }
-  /// Throws UsageError.
-  void check() const;
-
- private:
-  void send(int most_milliseconds);
-
-  std::string waiting_;
-  int error_ = 0;
-};
-
 }  // namespace gpubench

@@ -6,13 +6,14 @@
 #include <algorithm>
 #include <csignal>
 #include <cstdlib>
-#include <iostream>
+#include <cstring>
 
 #include "cli/console.hpp"
 #include "cli/output.hpp"
 #include "host/stopwatch.hpp"
 #include "run/bridge.hpp"
 #include "run/interrupt.hpp"
+#include "run/outlet.hpp"
 #include "run/supervisor.hpp"
 
 namespace gpubench {
@@ -28,14 +29,14 @@ class ProgressLine {
   void show(const Case& subject, const std::string& progress) {
     if (!enabled_ || (shown_ && since_.seconds() < 0.1)) return;
     const std::size_t left = count(*results_, Status::unfinished);
-    std::cerr << fmt::format("\r\x1b[K[{}/{}] {:.66}", results_->size() - left, results_->size(),
-                             progress.empty() ? subject.name() : subject.experiment->name + ": " + progress);
+    standard_error().write(fmt::format("\r\x1b[K[{}/{}] {:.66}", results_->size() - left, results_->size(),
+                                       progress.empty() ? subject.name() : subject.experiment->name + ": " + progress));
     shown_ = true;
     since_ = {};
   }
 
   void clear() {
-    if (std::exchange(shown_, false)) std::cerr << "\r\x1b[K";
+    if (std::exchange(shown_, false)) standard_error().write("\r\x1b[K");
   }
 
  private:
@@ -106,6 +107,11 @@ void require_a_gpu(const Results& results, const Machine& machine) {
   if (!problem.empty()) throw NoGpu(problem);
 }
 
+void require_written(const Outlet& out) {
+  if (out.error() != 0)
+    throw UsageError(fmt::format("cannot write to standard output: {}", std::strerror(out.error())));
+}
+
 bool wants_colour(const Options& options) {
   return options.colour.value_or(isatty(STDOUT_FILENO) != 0 && std::getenv("NO_COLOR") == nullptr);
 }
@@ -121,13 +127,14 @@ int measure(const Options& options, const Experiments& experiments, Inspector& i
   catch_stop_signals();
   require_a_gpu(results, machine);
 
-  StandardOutput out;
+  Outlet out(STDOUT_FILENO);
   ProgressLine progress(results);
   Console console(machine, options.request.gpus, results, wants_colour(options));
   const auto show = [&](const std::string& text) {
     if (options.format != "console" || text.empty()) return;
     progress.clear();
     out.write(text);
+    if (out.error() != 0) request_stop(SIGPIPE);
   };
   show(console.header());
   supervisor.run({[&](const Case& subject, const std::string& text) { progress.show(subject, text); },
@@ -169,7 +176,7 @@ int measure(const Options& options, const Experiments& experiments, Inspector& i
   out.flush();
   supervisor.dismiss_workers();
   if (file) file->close();
-  out.check();
+  require_written(out);
   return std::ranges::any_of(report, [](const std::vector<Row>& rows) { return has_failed(rows.front()); }) ? 1 : 0;
 }
 
@@ -182,12 +189,12 @@ int run(Options options, const Experiments& experiments) {
   Results results = plan_results(experiments, options.request, machine);
 
   if (options.list) {
-    StandardOutput out;
+    Outlet out(STDOUT_FILENO);
     std::string names = runs_ordinary(options.request) ? list_benchmarks(options.request.filter) : "";
     for (const Result& result : results) names += result.subject.full_name() + "\n";
     out.write(names);
     out.flush();
-    out.check();
+    require_written(out);
     return 0;
   }
   if (machine.gpus.empty()) options.request.gpus.clear();
@@ -195,7 +202,8 @@ int run(Options options, const Experiments& experiments) {
 }
 
 int complain(const std::exception& error, int exit_code) {
-  std::cerr << "gpubench: " << error.what() << '\n';
+  standard_error().write(fmt::format("gpubench: {}\n", error.what()));
+  standard_error().flush();
   return exit_code;
 }
 
@@ -210,6 +218,7 @@ int run_program(int argc, char** argv) {
     if (play_role(argc, argv)) return 0;
     const std::optional<Options> options = parse_options(argc, argv);
     const int exit_code = options ? run(*options, registered_experiments()) : 0;
+    standard_error().flush();
     if (const int signal = stop_signal()) {
       std::signal(signal, SIG_DFL);  // Dying of the signal tells a shell loop to stop too.
       std::raise(signal);

@@ -12,11 +12,12 @@
 #include <array>
 #include <chrono>
 #include <csignal>
+#include <cstdio>
 #include <cstdlib>
 #include <cstring>
 #include <deque>
 #include <fstream>
-#include <iostream>
+#include <iterator>
 #include <mutex>
 #include <system_error>
 #include <thread>
@@ -24,6 +25,7 @@
 
 #include "host/stopwatch.hpp"
 #include "run/interrupt.hpp"
+#include "run/outlet.hpp"
 
 namespace gpubench {
 namespace {
@@ -60,6 +62,7 @@ bool play_role(int argc, char** argv) {
   fcntl(parent.socket(), F_SETFD, FD_CLOEXEC);
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   prctl(PR_SET_NAME, program_invocation_short_name);
+  std::setvbuf(stdout, nullptr, _IONBF, 0);  // What it prints just before a crash matters most.
   roles()[argv[2]](parent);
   return true;
 }
@@ -129,7 +132,7 @@ Child::~Child() {
   if (!ending_) kill(pid_, SIGKILL);
   await_end();
   std::ifstream printed(fmt::format("/proc/self/fd/{}", printed_->socket()));
-  if (printed.peek() != EOF) std::cerr << printed.rdbuf();
+  standard_error().write(std::string(std::istreambuf_iterator<char>(printed), {}));
 }
 
 std::optional<std::string> Child::await_end() {

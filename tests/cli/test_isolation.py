@@ -58,7 +58,7 @@ def test_a_stop_does_not_wait_for_a_case_that_hangs(faulty):
 
 def test_a_worker_holds_none_of_the_callers_pipes_and_is_still_heard(faulty):
     done = faulty("--benchmark_filter=endings/prints", "--benchmark_dry_run", "--benchmark_format=json")
-    assert len(Results(done.stdout).measured) == 1
+    assert len(Results(done.stdout).failed) == 1
     assert done.stderr.count("into ") == 2
     assert "pipe:" not in done.stderr
 

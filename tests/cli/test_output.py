@@ -136,19 +136,36 @@ def test_a_closed_pipe_ends_the_run(gpubench):
     assert "cannot write to standard output" in done.stderr
 
 
-@pytest.mark.parametrize(("shown", "last"), [("console", "1 measured"), ("json", '"benchmarks"')])
-def test_a_reader_that_stalls_does_not_hold_up_the_file(gpubench, tmp_path, shown, last):
-    out = tmp_path / "result.json"
+def full_pipe():
     reader, writer = os.pipe2(os.O_NONBLOCK)
     with contextlib.suppress(BlockingIOError):
         while True:
             os.write(writer, b" " * 4096)
     os.set_blocking(reader, True)
     os.set_blocking(writer, True)
-    command = [gpubench.path, *ONE_HOST_CASE, f"--benchmark_format={shown}", f"--benchmark_out={out}"]
-    with subprocess.Popen(command, stdout=writer) as run, os.fdopen(reader) as pipe:
+    return reader, writer
+
+
+def unread_terminal():
+    return pty.openpty()
+
+
+@pytest.mark.parametrize("stalled", [full_pipe, unread_terminal])
+@pytest.mark.parametrize(("shown", "last"), [("console", b"600 measured"), ("json", b'"benchmarks"')])
+def test_a_reader_that_stalls_does_not_hold_up_the_file(faulty, tmp_path, stalled, shown, last):
+    out = tmp_path / "result.json"
+    sizes = "--axis=bytes=" + ",".join(map(str, range(1000, 1600)))
+    cases = ("--benchmark_filter=endings/prints|H2H/faults/good/", sizes, "--benchmark_dry_run")
+    reader, writer = stalled()
+    command = [faulty.path, *cases, f"--benchmark_format={shown}", f"--benchmark_out={out}"]
+    with subprocess.Popen(command, stdout=writer, stderr=writer) as run, os.fdopen(reader, "rb", 0) as screen:
         os.close(writer)
         wait_for(out.exists)
-        assert Results(out.read_text()).context["gpubench.complete"] == "true"
-        assert last in pipe.read()
-        assert run.wait() == 0
+        assert len(Results(out.read_text()).measured) == 600
+        seen = b""
+        with contextlib.suppress(OSError):  # That is how a terminal ends.
+            while more := screen.read(4096):
+                seen += more
+        assert last in seen
+        assert b"into " in seen
+        assert run.wait() == 1

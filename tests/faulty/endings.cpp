@@ -3,9 +3,9 @@
 #include <unistd.h>
 
 #include <csignal>
+#include <cstdio>
 #include <cstdlib>
 #include <filesystem>
-#include <iostream>
 #include <thread>
 
 #include "gpubench/copy/copy.hpp"
@@ -27,10 +27,11 @@ void signals_the_run(Trial& trial) {
   hangs(trial);
 }
 
-void prints(Trial& trial) {
-  std::cout << "into " << std::filesystem::read_symlink("/proc/self/fd/1") << '\n';
-  std::cerr << "into " << std::filesystem::read_symlink("/proc/self/fd/2") << '\n';
-  works(trial);
+void prints_and_dies(Trial& /*trial*/) {
+  for (const char* stream : {"/proc/self/fd/1", "/proc/self/fd/2"}) {
+    std::printf("into %s\n", std::filesystem::read_symlink(stream).c_str());
+  }
+  std::raise(SIGKILL);
 }
 
 void takes_long(Trial& trial) {
@@ -73,7 +74,7 @@ const Register kEndings(around("H2H/endings", Scope::host,
                                 {"killed", [](Trial&) { std::raise(SIGKILL); }},
                                 {"exits", [](Trial&) { std::_Exit(7); }},
                                 {"meets_a_limit", meets_a_limit},
-                                {"prints", prints}}));
+                                {"prints", prints_and_dies}}));
 const Register kLong({.name = "H2H/long",
                       .resource = Resource::host,
                       .scope = Scope::host,
