@@ -50,6 +50,11 @@ void Faults::clear_suspicion(const GpuSet& gpus) {
   for (const int gpu : gpus) in_a_row_.erase(gpu);
 }
 
+bool Faults::any_error() const {
+  return std::ranges::any_of(
+      faults_, [&](const Fault& fault) { return machine_->gpus.at(*fault.gpus.begin()).status != GpuStatus::busy; });
+}
+
 std::optional<Faults::Outcome> Faults::rule_out(const Case& subject) const {
   using Status = Result::Status;
   for (const int index : subject.gpus) {

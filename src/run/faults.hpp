@@ -36,7 +36,8 @@ class Faults {
   /// no failure is laid to a healthy one.
   [[nodiscard]] std::optional<Outcome> rule_out(const Case& subject) const;
 
-  [[nodiscard]] bool any() const { return !faults_.empty(); }
+  /// Being busy is no error.
+  [[nodiscard]] bool any_error() const;
   [[nodiscard]] bool is_usable(int gpu) const { return machine_->gpus.at(gpu).status == GpuStatus::ok; }
 
  private:

@@ -23,10 +23,6 @@ class Inspector {
   void start_watching(const std::vector<int>& chosen);
   /// Reads their error counters and Xid events as the later ones, and notes each GPU that has been lost.
   void read_again();
-  /// For GPUs whose worker hung before it reached any of them. NVML may hang for a new process alone.
-  void do_without_nvml(const std::vector<int>& gpus) {
-    for (const int gpu : gpus) machine_.gpus.at(gpu).nvml_hung = true;
-  }
 
  private:
   void ask_nvml(const std::vector<int>& gpus, bool first);

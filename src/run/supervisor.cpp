@@ -115,7 +115,9 @@ void Supervisor::start_spawned() {
   for (Worker& worker : workers_) {
     if (!worker.starting) continue;
     worker.without_nvml = count_hung_in_nvml(worker.gpus);
-    worker.process.channel().send(Assignment{*machine_, {worker.gpus.begin(), worker.gpus.end()}, settings_->flags});
+    Assignment assignment{*machine_, {worker.gpus.begin(), worker.gpus.end()}, settings_->flags};
+    for (const int gpu : hung_at_start_) assignment.machine.gpus.at(gpu).nvml_hung = true;
+    worker.process.channel().send(std::move(assignment));
   }
   while (std::ranges::any_of(workers_, &Worker::starting) && stop_signal() == 0) listen();
 }
@@ -142,7 +144,7 @@ void Supervisor::listen() {
     if (!loss && worker->silent_seconds > settings_->timeout_seconds) {
       // It may only have waited for NVML, which another GPU can hold up. The next worker then does without.
       inspector_->read_again();
-      if (worker->starting && !worker->index) inspector_->do_without_nvml({worker->gpus.begin(), worker->gpus.end()});
+      if (worker->starting && !worker->index) hung_at_start_.insert(worker->gpus.begin(), worker->gpus.end());
       if (count_hung_in_nvml(worker->gpus) > worker->without_nvml) {
         if (worker->group) schedule_.put_back(*worker->group);
         worker = workers_.erase(worker);
@@ -185,7 +187,8 @@ std::optional<Supervisor::Loss> Supervisor::hear(Worker& worker) {
 }
 
 std::size_t Supervisor::count_hung_in_nvml(const GpuSet& gpus) const {
-  return std::ranges::count_if(gpus, [&](int gpu) { return machine_->gpus.at(gpu).nvml_hung; });
+  return std::ranges::count_if(
+      gpus, [&](int gpu) { return machine_->gpus.at(gpu).nvml_hung || hung_at_start_.contains(gpu); });
 }
 
 void Supervisor::blame_start(const Worker& worker, const Loss& loss) {
@@ -193,7 +196,7 @@ void Supervisor::blame_start(const Worker& worker, const Loss& loss) {
   const GpuSet gpus = worker.index ? GpuSet{static_cast<int>(*worker.index)} : worker.gpus;
   if (gpus.size() == 1) return faults_.add(gpus, "did not start: " + loss.message, loss.error);
   // No one GPU is to blame, and another worker would fare no better. One that met a fault earlier may be the cause.
-  settle_unfinished(!gpus.empty() && faults_.any() ? Status::skipped : Status::failed,
+  settle_unfinished(!gpus.empty() && faults_.any_error() ? Status::skipped : Status::failed,
                     "its worker did not start: " + loss.message, [&](const Case& subject) {
                       const std::size_t used = gpus_of(subject).size();
                       return gpus.empty() ? used == 0 : used > 1;

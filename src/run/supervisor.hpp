@@ -87,6 +87,9 @@ class Supervisor {
   Schedule schedule_;
   Faults faults_;
   std::map<GpuSet, int> crashed_starts_;
+  /// Those whose worker hung before it reached a GPU. NVML may hang for a new process while their monitors still
+  /// answer.
+  GpuSet hung_at_start_;
   std::list<Worker> workers_;
 };
 

@@ -151,6 +151,7 @@ def test_pairs_are_measured_although_nvml_no_longer_starts_after_a_fault(rig):
     results = rig.results(*SOME, "--devices=1,3,4", "--timeout=8", code=1, env=settings)
     assert {gpus_in(row)[0] for row in results.failed} == {3}
     assert [gpus_in(row) for row in results.measured if "P2P" in row["name"]] == [[1, 4], [4, 1]]
+    assert not [key for key in results.context if key.endswith("nvml_hung")]
 
 
 def test_a_gpu_that_keeps_cuda_from_starting_again_gets_no_healthy_pair_blamed(rig):

@@ -40,6 +40,15 @@ TEST_F(PairFaults, AreLaidToTheSickGpusAndNoOthers) {
 
 Machine three_gpus() { return {.gpus = {{.index = 0}, {.index = 1}, {.index = 2}}}; }
 
+TEST(Faults, CountABusyGpuAsNoError) {
+  Machine machine = three_gpus();
+  Faults faults(machine, none_lost);
+  faults.add({0}, "full", cudaErrorMemoryAllocation);
+  EXPECT_FALSE(faults.any_error());
+  faults.add({1, 2}, "broke");
+  EXPECT_TRUE(faults.any_error());
+}
+
 const Experiments kSpanning{
     {.name = "A/pair", .resource = Resource::peer_link, .scope = Scope::gpu_pair, .methods = {{"m", {}}}},
     {.name = "A/all", .resource = Resource::peer_link, .scope = Scope::all_gpus, .methods = {{"m", {}}}}};
