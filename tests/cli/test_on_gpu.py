@@ -69,12 +69,17 @@ def test_the_console_fits_and_prints_pairs_as_a_matrix(gpubench):
     assert "memcpy, 256 MiB: payload\nGPU  peer 0" in done.stdout
 
 
+def undisturbed(rows):
+    if any(row.get("disturbed") or row.get("other_processes") for row in rows):
+        pytest.skip("another process is using the GPU")
+    return rows
+
+
 def test_the_footprint_does_not_depend_on_what_ran_before(gpubench):
     def footprint(cases):
         rows = gpubench.results(*ONCE, "--benchmark_enable_random_interleaving", f"--benchmark_filter={cases}").measured
-        if any(row.get("disturbed") or row.get("other_processes") for row in rows):
-            pytest.skip("another process is using the GPU")
-        return {row["name"]: (row["used_bytes"], row.get("allocations")) for row in rows if "used_bytes" in row}
+        footprints = undisturbed([row for row in rows if "used_bytes" in row])
+        return {row["name"]: (row["used_bytes"], row.get("allocations")) for row in footprints}
 
     alone = footprint("Footprint")
     assert alone == footprint("Footprint|Alloc/(in|child)_kernel.*threads:256|Alloc/device|batch/.*count:64")
@@ -97,5 +102,5 @@ def test_a_huge_heap_is_reserved_but_not_filled(gpubench):
     results = gpubench.results(*ONCE, "--benchmark_filter=Footprint/heap", "--axis=heap=12GiB")
     if len(results.skipped) == 3:
         pytest.skip("too little memory")
-    assert results.of("reserve")[0]["used_bytes"] >= 12 << 30
     assert "takes minutes" in message(results.skipped[0])
+    assert undisturbed(results.of("reserve"))[0]["used_bytes"] >= 12 << 30
