@@ -210,6 +210,8 @@ SITUATIONS = [
     Row("a filtered run leaves the sick case out", n(5) + n(speed={COPY: 0.9}) + n(filter="H2D", without=["D2D"]), 1, "not measured healthy since"),
     Row("a sick GPU is busy", n(5) + n(speed={COPY: 0.9}) + n(**card(tenant=True)), 1),
     Row("a narrow link, then an interrupted run", n(2) + n(**X8) + n(complete=False, without=["/"]), 1, "x8"),
+    Row("a filter leaves only the host's cases", n(filter="H2H", without=["gpu:"]), 3, "no case of any one GPU"),
+    Row("the same after good nights", n(5) + n(filter="H2H", without=["gpu:"]), 3, "no case of any one GPU"),
     Row("a sick case is measured healthy", n(5) + n(speed={COPY: 0.9}) + n(filter="D2D", without=["H2D"]), 0),
     Row("a failed remap, then no counters", n(**counts(CLEAN | {"remap_failed": 1})) + n(3), 1, "not measured healthy since"),
     Row("a narrow link, then no word of the link", n(2) + n(counters={"2H": {"link_width": 8}}) + n(counters={"gpu": NO_LINK}), 1, "x8"),

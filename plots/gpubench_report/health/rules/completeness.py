@@ -12,6 +12,7 @@ from gpubench_report.model.units import plural
 _TENANT = re.compile("no GPU is usable.*(out of memory|cudaErrorMemoryAllocation)")
 _LIMIT = re.compile("ulimit|cannot start a process|Resource temporarily unavailable|Too many open files")
 _RAISE = "Raise the process's limit on threads or open files"
+_RUN_ALL = "Run the nightly suite without a filter"
 
 
 def run_findings(night: Night) -> Iterator[Finding]:
@@ -21,8 +22,8 @@ def run_findings(night: Night) -> Iterator[Finding]:
         yield _unless_limited(Finding(Severity.FAULT, "failed_run", NODE, failure))
     elif not night.complete:
         yield Finding(Severity.INCONCLUSIVE, "interrupted", NODE, "the run was interrupted")
-    elif not night.readings and not night.failed and not night.skipped:
-        yield Finding(Severity.INCONCLUSIVE, "skipped", NODE, "nothing was measured")
+    elif night.cards and all(key.owner == NODE for key in (*night.readings, *night.failed, *night.skipped)):
+        yield Finding(Severity.INCONCLUSIVE, "skipped", NODE, "no case of any one GPU was run", advice=_RUN_ALL)
     if "filter" in night.context:
         yield Finding(Severity.NOTE, "skipped", NODE, f"only the cases that match {night.context['filter']} were run")
     if PLACED_AT in night.context:
