@@ -149,7 +149,6 @@ int measure(const Options& options, const Experiments& experiments, Inspector& i
   std::string ordinary;
   RunEnd end{false, since_start.seconds()};
   const auto render = [&](const std::string& format, bool aggregates_only) {
-    publish_context(machine, options, results, end);
     if (format != "console") return (format == "json" ? to_json : to_csv)(report, aggregates_only);
     Console plain(machine, options.request.gpus, results, false);
     const std::string tables = plain.advance();
@@ -159,6 +158,7 @@ int measure(const Options& options, const Experiments& experiments, Inspector& i
   // in exclusive mode.
   const bool ordinary_wanted = runs_ordinary(options.request);
   if (ordinary_wanted && stop_signal() == 0) {
+    publish_context(machine, options, results, end);
     if (file && !report.empty()) file->save(render(options.out_format, options.aggregates_only));
     supervisor.dismiss_workers();
     Report own;
@@ -169,6 +169,7 @@ int measure(const Options& options, const Experiments& experiments, Inspector& i
   }
 
   end = {count(results, Status::unfinished) == 0 && (!ordinary_wanted || !ordinary.empty()), since_start.seconds()};
+  publish_context(machine, options, results, end);
   if (file && (!report.empty() || !file->exists())) file->save(render(options.out_format, options.aggregates_only));
   out.write(options.format == "console"
                 ? console.finish(end)
