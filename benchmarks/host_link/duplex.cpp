@@ -14,7 +14,8 @@ void both_ways(Trial& trial) {
   const int gpu = trial.gpu().index;
   const Buffers& up = trial.buffers(link_transfer(Direction::to_device, Memory::pinned, bytes));
   const Buffers& down = trial.buffers(link_transfer(Direction::to_host, Memory::pinned, bytes));
-  const Job job{.payload = 2 * bytes, .peak = peak_of(trial.machine(), {{kNoGpu, gpu}, {gpu, kNoGpu}})};
+  const std::vector flows{link_flow(Direction::to_device, gpu), link_flow(Direction::to_host, gpu)};
+  const Job job{.payload = 2 * bytes, .peak = peak_of(trial.machine(), flows)};
   trial.measure(job, {copy_lane(gpu, up, bytes, routine_of(By, 2), kRateUp.name),
                       copy_lane(gpu, down, bytes, routine_of(By, 2), kRateDown.name)});
 }
