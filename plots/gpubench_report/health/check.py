@@ -9,14 +9,14 @@ from gpubench_report import recorded
 from gpubench_report.health.measurement import Measurement
 from gpubench_report.health.rules.findings import Report
 from gpubench_report.health.rules.judge import Beyond, judge
-from gpubench_report.health.rules.night import ACCEPTED, Night
+from gpubench_report.health.rules.night import ACCEPTED, Head, Night
 from gpubench_report.health.rules.nodes import EARLIEST, Run
 from gpubench_report.health.rules.past import Past
 from gpubench_report.health.rules.references import Recording, recordings_of
 from gpubench_report.health.store.history import History
 from gpubench_report.model.errors import ReportError
 
-LATER_THAN_ANY = 1e11
+_LATER_THAN_ANY = 1e11
 
 Recordings = Mapping[str, Recording]
 
@@ -56,12 +56,16 @@ def _shipped() -> Recordings:
     return found
 
 
+def probe_of(head: Head) -> Head:
+    """What finds a run's node in a history. A run by a clock that was reset follows all others."""
+    return head if head.time >= EARLIEST else head._replace(time=_LATER_THAN_ANY)
+
+
 def place(night: Night, history: History, now: float, known: Recordings) -> Placed:
-    """Only earlier runs count, and an acceptance of this one. A run by a clock that was reset follows all others."""
-    reset = night.head.time < EARLIEST
-    probe = night.head._replace(time=LATER_THAN_ANY) if reset else night.head
+    """Only earlier runs count, and an acceptance of this one."""
+    probe = probe_of(night.head)
     runs = history.node_of(probe)
-    if reset:
+    if night.head.time < EARLIEST:
         runs = history.in_time(runs, now)
         night = night._replace(head=night.head._replace(time=max([now, *(run.head.time + 1 for run in runs)])))
     head = night.head

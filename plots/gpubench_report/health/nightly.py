@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 
-from gpubench_report.health.check import LATER_THAN_ANY, Placed, Recordings
+from gpubench_report.health.check import Placed, Recordings, probe_of
 from gpubench_report.health.measurement import Measurement
 from gpubench_report.health.rules.digest import keys_of
 from gpubench_report.health.rules.findings import Finding, Report, Severity
@@ -30,7 +30,7 @@ def run_night(
     try:
         if history:
             head = current.night.head
-            probe = head if head.time >= EARLIEST else head._replace(time=LATER_THAN_ANY)
+            probe = probe_of(head)
             earlier = history.in_time(history.node_of(probe), max(now, head.time), more_real=1)
             beyond = Beyond(known, incidents=history.incidents_elsewhere(probe))
             current = _after(current, max((run.head.time for run in earlier), default=0))
