@@ -17,21 +17,21 @@ EVERY_KIND = (
     "|staged.*:16777216|threads:256|concurrent.*:1048576|Alloc/device|Footprint/(startup|heap)"
 )
 
-HOLD_MEMORY = """
+START_CUDA = """
 import ctypes, sys
-cuda = ctypes.CDLL("libcuda.so.1")
-context, free, total, memory = ctypes.c_void_p(), ctypes.c_size_t(), ctypes.c_size_t(), ctypes.c_void_p()
+cuda, context = ctypes.CDLL("libcuda.so.1"), ctypes.c_void_p()
 assert cuda.cuInit(0) == cuda.cuDevicePrimaryCtxRetain(ctypes.byref(context), 0) == cuda.cuCtxSetCurrent(context) == 0
+"""
+
+HOLD_MEMORY = f"""{START_CUDA}
+free, total, memory = ctypes.c_size_t(), ctypes.c_size_t(), ctypes.c_void_p()
 cuda.cuMemGetInfo_v2(ctypes.byref(free), ctypes.byref(total))
 print(cuda.cuMemAlloc_v2(ctypes.byref(memory), ctypes.c_size_t(free.value - int(sys.argv[1]))), flush=True)
 sys.stdin.read()
 """
 
-KEEP_ALLOCATING = """
-import ctypes
-cuda = ctypes.CDLL("libcuda.so.1")
-context, pieces = ctypes.c_void_p(), [ctypes.c_void_p() for _ in range(1000)]
-assert cuda.cuInit(0) == cuda.cuDevicePrimaryCtxRetain(ctypes.byref(context), 0) == cuda.cuCtxSetCurrent(context) == 0
+KEEP_ALLOCATING = f"""{START_CUDA}
+pieces = [ctypes.c_void_p() for _ in range(1000)]
 print("started", flush=True)
 while True:
     for piece in pieces:
